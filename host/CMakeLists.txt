@@ -1,0 +1,1 @@
+sf_add_folders()
