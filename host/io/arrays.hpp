@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "saddlefield/data.hpp"
+
+namespace saddlefield::io {
+
+/// The bytes of a file that the user named. Throws InputError.
+std::string read_input(const std::filesystem::path& path);
+
+/// An NPY file in its own shape, or any other file as CSV in shape (rows, columns).
+/// Throws InputError, also for a value that is not finite.
+Array read_array(const std::filesystem::path& path);
+
+/// Takes shape (n, dim) or (n) as equally weighted particles. `name` starts any InputError.
+Cloud to_cloud(Array array, const std::string& name);
+
+/// Takes `array` as the cloud's weights, and scales them to sum to 1.
+void set_weights(Cloud& cloud, Array array, const std::string& name);
+
+/// The coordinates in shape (n, dim).
+Array to_array(Cloud cloud);
+
+}  // namespace saddlefield::io
