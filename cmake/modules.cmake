@@ -10,6 +10,9 @@ target_compile_definitions(sf_options INTERFACE
 target_compile_options(sf_options INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers>
   $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+# Neither changes a result. They let position-independent code inline its own functions and sqrt.
+target_compile_options(sf_options INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition -fno-math-errno>)
 target_link_libraries(sf_options INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
 
 # sf_module(name dependencies...) makes the library sf_<name> of this folder's .cpp files.
@@ -17,6 +20,7 @@ function(sf_module name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(sf_${name} STATIC ${sources})
   target_link_libraries(sf_${name} PUBLIC sf_options ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY SADDLEFIELD_MODULES sf_${name})
 endfunction()
 
 # sf_tests(name dependencies...) makes the GoogleTest program <name>_tests of this folder.
