@@ -1,0 +1,1 @@
+sf_module(theory sf_base Eigen3::Eigen)
