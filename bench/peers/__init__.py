@@ -1,0 +1,1 @@
+"""What a user would write without saddlefield, with hand-written gradients."""
