@@ -1,0 +1,1 @@
+sf_module(formula sf_base)

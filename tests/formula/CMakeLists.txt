@@ -1,0 +1,1 @@
+sf_tests(formula sf_formula)
