@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,7 +28,8 @@ struct Table {
 Array parse_csv(std::string_view bytes, const std::string& name);
 
 /// Reads back what `csv_header` and `csv_row` wrote, less a last line that was cut short.
-Table parse_table(std::string_view bytes, const std::string& name);
+/// A longer file than `most_rows` is thinned evenly, keeping its last row; a missing one is empty.
+Table read_table(const std::filesystem::path& path, std::size_t most_rows = SIZE_MAX);
 
 /// A cell that stays text, in a spreadsheet too.
 std::string csv_text(std::string_view text);

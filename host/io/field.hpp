@@ -47,18 +47,26 @@ class Field {
   [[nodiscard]] std::uint64_t count(std::uint64_t low, std::uint64_t high) const;
   [[nodiscard]] bool flag() const;
   [[nodiscard]] std::string text() const;
+  /// A formula's text; a number counts as one.
+  [[nodiscard]] std::string formula() const;
   /// The index of the text among `names`.
   [[nodiscard]] std::size_t choice(const std::vector<std::string>& names) const;
+  /// A table's names, in order; none if it is absent.
+  [[nodiscard]] std::vector<std::string> names() const;
   /// A list's items.
   [[nodiscard]] std::vector<Field> items() const;
   /// A number, a list, or a range { from, to, count, spacing = "linear" | "log" }.
   [[nodiscard]] std::vector<double> numbers() const;
   /// Finite values from a number, nested lists, an array in memory, { file = "P.csv" } or
   /// { law = "normal" | "uniform", shape, seed } (with mean and std, or low and high).
-  /// A CSV file gives shape (rows, columns), or (n) if it has one column.
+  /// One row or column of CSV is a vector, unless `shape` is given beside `file`.
   [[nodiscard]] Array array() const;
   /// A path, resolved from the folder of the file that holds it.
   [[nodiscard]] std::filesystem::path path() const;
+  /// The array in the file that this field names. Anything but text is read by `array`.
+  [[nodiscard]] Array file_array() const;
+  /// The same key and place with another value.
+  [[nodiscard]] Field with(const Value& value) const { return {value, key_, *this}; }
 
  private:
   Field(const Value& value, std::string key, const Field& parent);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "saddlefield/data.hpp"
 
@@ -26,12 +28,21 @@ class OutputFolder {
   ~OutputFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool holds_results() const;
+  /// Removes the files that saddlefield writes, and no others.
+  void clear() const;
+  /// Throws the InputError of kRefuse if the folder holds results.
+  void refuse_results() const;
   /// These write atomically, making subfolders. An array's `name` has no extension.
   void write(const std::string& name, std::string_view bytes) const;
   void write_array(const std::string& name, const Array& array) const;
 
  private:
+  void release();
+  [[nodiscard]] std::filesystem::path prepare(const std::string& name) const;
+
   std::filesystem::path path_;
+  bool made_ = false;  ///< A folder made here is removed again if it stays empty.
   int lock_ = -1;
 };
 

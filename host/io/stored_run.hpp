@@ -19,6 +19,7 @@ inline constexpr int kFolderFormat = 1;
 struct GridLaw {
   Array points;   ///< The grid's shape, then the player's dim.
   Array density;  ///< The grid's shape; mass per unit of volume.
+  Array volumes;  ///< The grid's shape; the quadrature weights. May be empty.
 };
 
 /// A player at one moment: particles in a run or a coupling, a density in a flow.
@@ -51,7 +52,8 @@ class StoredRun {
   /// The experiment with its defaults filled in, over the folder's copies of its data.
   [[nodiscard]] Document document() const;
 
-  [[nodiscard]] Table diagnostics() const;
+  /// Thinned evenly to about `most_rows`, so that memory does not grow with the run.
+  [[nodiscard]] Table diagnostics(std::size_t most_rows = 50'000) const;
   /// Of the first replica.
   [[nodiscard]] PlayerState final_state(Side side) const;
   [[nodiscard]] std::optional<GridLaw> equilibrium(Side side) const;

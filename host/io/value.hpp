@@ -45,6 +45,8 @@ class Value {
   // NOLINTEND(google-explicit-constructor)
   /// An array that stands in for a file; in JSON, nested lists.
   explicit Value(Array array);
+  /// An integer, or its digits as text if it is too large for TOML.
+  static Value whole(std::uint64_t integer);
   static Value list(std::vector<Value> items = {});
   static Value table(std::initializer_list<Member> members = {});
 
@@ -80,6 +82,9 @@ class Value {
   /// Any other kind of value becomes a list.
   void push_back(Value item);
 
+  /// Origins do not count, and 1 equals 1.0.
+  bool operator==(const Value& other) const;
+
   [[nodiscard]] const Origin& origin() const;
   void set_origin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }
 
@@ -97,6 +102,8 @@ class Value {
 struct Member {
   std::string name;
   Value value;
+
+  bool operator==(const Member&) const = default;
 };
 
 /// Strict JSON: NaN becomes null, and infinities the texts "inf" and "-inf".
@@ -105,5 +112,7 @@ std::string to_json(const Value& value, int indent = 2);
 /// These throw InputError, which starts with `origin.place`.
 Value parse_json(std::string_view text, const Origin& origin);
 Value parse_toml(std::string_view text, const Origin& origin);
+/// One TOML value or, if it is none, the text itself.
+Value parse_toml_value(std::string_view text, const Origin& origin);
 
 }  // namespace saddlefield::io
