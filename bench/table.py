@@ -1,8 +1,10 @@
 """The rows that suites yield, and the one table that shows them."""
 
+import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Literal
 
 
@@ -57,9 +59,20 @@ def cells(row: Row) -> list[str]:
     ]
 
 
-def render(rows: Sequence[Row], markdown: bool = False) -> str:
-    """The table, aligned for a terminal or as Markdown."""
-    lines = [["Case", "saddlefield", "Peers, best first", "Ratio", "Target"], *map(cells, rows)]
+def save(row: Row, path: Path) -> None:
+    with path.open("a") as file:
+        print(json.dumps(asdict(row)), file=file)
+
+
+def load(path: Path) -> list[Row]:
+    """The rows that `save` appended. A case that was measured again keeps its last figures."""
+    rows = (Row(**json.loads(line)) for line in path.read_text().splitlines())
+    return list({row.case: row for row in rows}.values())
+
+
+def render(body: Iterable[list[str]], markdown: bool = False) -> str:
+    """The table of some rows' cells, aligned for a terminal or as Markdown."""
+    lines = [["Case", "saddlefield", "Peers, best first", "Ratio", "Target"], *body]
     if markdown:
         lines.insert(1, ["---"] * len(lines[0]))
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -17,6 +17,8 @@ class Settings:
     """A folder for temporary files, removed at the end."""
     quick: bool = False
     """Small inputs and short timings: it shows that a suite works, and its ratios mean little."""
+    seconds: float = 1.0
+    """How long one thing is timed for."""
     device: str = "cpu"
     only: str = ""
     """A suite with many cases runs those whose name contains this."""
@@ -26,11 +28,6 @@ class Settings:
     @property
     def program(self) -> Path:
         return self.build / "saddlefield"
-
-    @property
-    def seconds(self) -> float:
-        """How long one thing is timed for."""
-        return 0.1 if self.quick else 1.0
 
 
 def best_seconds(work: Callable[[], object], seconds: float, warm_up: bool = True) -> float:
