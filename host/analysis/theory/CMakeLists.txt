@@ -1,1 +1,1 @@
-sf_module(theory sf_base Eigen3::Eigen)
+sf_module(theory sf_io sf_formula Eigen3::Eigen)

@@ -1,0 +1,1 @@
+sf_module(report sf_draw sf_io sf_theory)

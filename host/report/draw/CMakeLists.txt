@@ -1,0 +1,1 @@
+sf_module(draw sf_base)
