@@ -1,0 +1,1 @@
+sf_tests(theory sf_theory)
