@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +30,7 @@ class Check:
         return [self.name, self.outcome, "", "", "ok" if self.passed else "FAILED"]
 
 
-def _run(command: Sequence[str | Path], seconds: float, log: Path, **variables: str) -> int | None:
+def _run(command: list[str], seconds: float, log: Path, **variables: str) -> int | None:
     """The exit status, or None if the time ran out. `timeout` ends the children too."""
     with log.open("w") as file:
         status = subprocess.run(
@@ -48,7 +47,7 @@ def _test(program: Path, sanitizer: str | None, logs: Path, rehearse: bool) -> C
     name = f"{program.name}, {sanitizer}" if sanitizer else program.name
     log = logs / f"{name.replace(', ', '_')}.log"
     tool = f"compute-sanitizer --tool {sanitizer} --error-exitcode 9 --require-cuda-init no"
-    command = [program, "--gtest_filter=*Cuda*:-*Emulat*"]
+    command = [str(program), "--gtest_filter=*Cuda*:-*Emulat*"]
     status = _run(command, TEST_SECONDS, log, GPU_WRAPPER=tool if sanitizer else "")
     text = log.read_text(errors="replace")
     passed, skipped, failed = (

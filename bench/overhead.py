@@ -1,5 +1,6 @@
 """What the Python package adds to a call and to a run."""
 
+import timeit
 from collections.abc import Iterator
 
 from . import ours
@@ -12,10 +13,10 @@ def rows(settings: Settings) -> Iterator[Row]:
     import saddlefield as sf
 
     small = torus_game(16, device=settings.device)
-    simulation, calls = sf.Simulation(small), range(1000)
-    seconds = best_seconds(lambda: [simulation.advance(1) for _ in calls], settings.seconds)
+    simulation = sf.Simulation(small)
+    seconds = min(timeit.repeat(lambda: simulation.advance(1), number=1000, repeat=20)) / 1000
     # The step is counted against Python too, so this bounds its cost from above.
-    yield Row("Python, advance(1) with its step, N = 16", seconds / len(calls), {"limit": 20e-6}, 1)
+    yield Row("Python, advance(1) with its step, N = 16", seconds, {"limit": 20e-6}, 1)
 
     large = torus_game(10**4 if settings.quick else 10**5, device=settings.device)
     large["dynamics"]["steps"] = 5000
