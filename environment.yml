@@ -1,0 +1,23 @@
+# Builds and runs saddlefield without root:
+#   conda env create -f environment.yml && conda activate saddlefield && scripts/demo
+name: saddlefield
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - c-compiler
+  - cmake>=3.22
+  - ninja
+  - pkg-config
+  - eigen=3.4
+  - fmt
+  - nlohmann_json
+  - tomlplusplus
+  - cli11
+  - xxhash
+  - libhwy
+  - gtest
+  - gmock
+  - python>=3.10
+  - pip
