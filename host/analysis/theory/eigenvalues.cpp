@@ -1,5 +1,5 @@
 // Eigen's Schur solver always builds the whole triangular factor, and its symmetric solver every
-// eigenvalue. A curve over eta needs thousands of spectra and least eigenpairs and nothing more,
+// eigenvalue. A curve over eta needs thousands of spectra and lowest modes and nothing more,
 // so these continue from Eigen's reductions, several times faster.
 
 #include <Eigen/Eigenvalues>
@@ -159,7 +159,7 @@ Vector lowest_mode(const Vector& diagonal, const Vector& off, double shift) {
     for (Index i = 1; i < size; ++i) mode[i] -= off[i - 1] * inverse[i - 1] * mode[i - 1];
     mode[size - 1] *= inverse[size - 1];
     for (Index i = size - 2; i >= 0; --i) mode[i] = (mode[i] - off[i] * mode[i + 1]) * inverse[i];
-    mode.stableNormalize();
+    mode /= mode.cwiseAbs().maxCoeff();
   }
   return mode;
 }
@@ -217,16 +217,21 @@ Vector symmetric_eigenvalues(const Matrix& symmetric) {
   return solve_symmetric(symmetric, Eigen::EigenvaluesOnly).eigenvalues();
 }
 
-Eigenpair least_eigenpair(const Matrix& symmetric) {
+Vector least_mode(const Matrix& symmetric) {
   const Index size = symmetric.rows();
-  if (size == 1 || symmetric.isZero(0)) return {symmetric(0, 0), Vector::Unit(size, 0)};
-  const double scale = binary_scale(symmetric);
-  const Eigen::Tridiagonalization<Matrix> reduced(Matrix(symmetric * (1 / scale)));
+  if (size == 1 || symmetric.isZero(0)) return Vector::Unit(size, 0);
+  const Eigen::Tridiagonalization<Matrix> reduced(symmetric * (1 / binary_scale(symmetric)));
   const Vector diagonal = reduced.diagonal();
   const Vector off = reduced.subDiagonal();
-  const double root = least_root(diagonal, off);
-  const Vector mode = lowest_mode(diagonal, off, root - 16 * kEpsilon);
-  return {root * scale, reduced.matrixQ() * mode};
+  Vector mode = lowest_mode(diagonal, off, least_root(diagonal, off) - 16 * kEpsilon);
+  const Vector weights = reduced.householderCoefficients();
+  for (Index k = size - 2; k >= 0; --k) {
+    const auto essential = reduced.packedMatrix().col(k).tail(size - k - 2);
+    const double along = weights[k] * (mode[k + 1] + essential.dot(mode.tail(size - k - 2)));
+    mode[k + 1] -= along;
+    mode.tail(size - k - 2) -= along * essential;
+  }
+  return mode;
 }
 
 }  // namespace saddlefield::theory

@@ -55,13 +55,8 @@ SymmetricEigen symmetric_eigen(const Matrix& symmetric);
 /// Ascending.
 Vector symmetric_eigenvalues(const Matrix& symmetric);
 
-struct Eigenpair {
-  double value = 0;
-  Vector vector;
-};
-
-/// The least eigenvalue, at the cost of one tridiagonal reduction.
-Eigenpair least_eigenpair(const Matrix& symmetric);
+/// An eigenvector of the least eigenvalue, at the cost of one tridiagonal reduction.
+Vector least_mode(const Matrix& symmetric);
 
 Matrix exponential(const Matrix& a);
 

@@ -8,7 +8,7 @@ namespace {
 
 /// eps |B| stays below this, so that cond G is at most 199.
 constexpr double kLargestWeight = 0.99;
-constexpr double kRateTolerance = 1e-10;
+constexpr double kRateTolerance = 5e-10;
 constexpr int kMostTrials = 200;
 
 /// The rate that one vector v allows each eps: v'GAv / v'Gv = (a - eps b) / (1 - eps d). It is
@@ -25,11 +25,13 @@ struct Cut {
 /// Their crossing bounds the maximum, so a family that cannot win is dropped early.
 class EpsSearch {
  public:
-  EpsSearch(const Hypocoercive& family, double eta)
+  EpsSearch(const Blocks& blocks, const Hypocoercive& family, double eta)
       : family_(&family),
         a_(family.q + std::sqrt(eta) * family.l + eta * family.r),
         limit_(kLargestWeight / family.b_values.cwiseAbs().maxCoeff()),
-        rising_(cut(0)),
+        rising_(cut_of(blocks.q_eigen.values[0] < eta * blocks.r_eigen.values[0] ? family.q_mode
+                                                                                 : family.r_mode,
+                       0)),
         best_(rising_),
         ceiling_(std::max(rising_.value(), rising_(limit_))) {}
 
@@ -55,17 +57,18 @@ class EpsSearch {
   }
 
  private:
-  [[nodiscard]] Cut cut(double eps) const {
-    const Vector& d = family_->b_values;
-    const Vector root = (1 - eps * d.array()).sqrt();
-    const Vector inverse_root = root.cwiseInverse();
-    const Vector v =
-        least_eigenpair(symmetric_part(root.asDiagonal() * a_ * inverse_root.asDiagonal()))
-            .vector.cwiseProduct(inverse_root)
-            .normalized();
+  [[nodiscard]] Cut cut_of(const Vector& v, double eps) const {
     const Vector av = a_ * v;
-    const Vector dv = d.cwiseProduct(v);
+    const Vector dv = family_->b_values.cwiseProduct(v);
     return {eps, v.dot(av), dv.dot(av), dv.dot(v)};
+  }
+
+  [[nodiscard]] Cut cut(double eps) const {
+    const Vector root = (1 - eps * family_->b_values.array()).sqrt();
+    const Vector inverse_root = root.cwiseInverse();
+    const Vector mode =
+        least_mode(symmetric_part(root.asDiagonal() * a_ * inverse_root.asDiagonal()));
+    return cut_of(mode.cwiseProduct(inverse_root).normalized(), eps);
   }
 
   [[nodiscard]] double crossing() const {
@@ -100,7 +103,10 @@ class EpsSearch {
     const double mix = s0 + s1 - 3 * (falling_->value() - rising_.value()) / width;
     const double root = std::sqrt(mix * mix - s0 * s1);
     const double peak = rising_.at + width * (s0 + root + mix) / (s0 - s1 + 2 * root);
-    const double eps = kinked_ ? crossing() : peak;
+    // Near a smooth peak the values differ by little more than rounding, but the slopes stay sound.
+    const bool flat = ceiling_ - best_.value() < 1e-6 * std::abs(ceiling_);
+    const double secant = rising_.at + width * s0 / (s0 - s1);
+    const double eps = kinked_ ? crossing() : (flat ? secant : peak);
     return eps > rising_.at && eps < falling_->at ? eps : rising_.at + width / 2;
   }
 
@@ -111,7 +117,7 @@ class EpsSearch {
   std::optional<Cut> falling_;
   Cut best_;
   double ceiling_;
-  bool kinked_ = false;
+  bool kinked_ = true;
 };
 
 /// What rounding can add to a rate computed from `a` and a form of this condition number.
@@ -154,6 +160,8 @@ Hypocoercive::Hypocoercive(const Blocks& blocks, LyapunovKind projector) : kind(
   r = product(w.transpose(), product(blocks.r, w));
   const Matrix half = product(u.transpose(), product(blocks.p, w));
   l = half - half.transpose();
+  q_mode = u.transpose() * blocks.q_eigen.vectors.col(0);
+  r_mode = w.transpose() * blocks.r_eigen.vectors.col(0);
 }
 
 Matrix Hypocoercive::form(double eps) const {
@@ -174,7 +182,7 @@ LyapunovBound hypocoercive_bound(const Blocks& blocks, std::span<const Hypocoerc
   const LyapunovBound plain = norm_bound(blocks, eta);
   std::vector<EpsSearch> searches;
   for (const Hypocoercive& family : families) {
-    if (!family.trivial()) searches.emplace_back(family, eta);
+    if (!family.trivial()) searches.emplace_back(blocks, family, eta);
   }
   if (searches.empty()) return plain;
 

@@ -15,6 +15,8 @@ struct Hypocoercive {
   Vector b_values;  ///< Ascending; empty where B is 0.
   /// diag(Q, 0), L and diag(0, R) in B's eigenbasis, where every G is diagonal.
   Matrix q, l, r;
+  /// The lowest eigenvectors of Q and R in that basis. One of them sets the rate at eps = 0.
+  Vector q_mode, r_mode;
 
   /// `projector` is kPiQ, kPiR or kPi0.
   Hypocoercive(const Blocks& blocks, LyapunovKind projector);
