@@ -5,13 +5,12 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler
-  - c-compiler
+  - gxx=12  # nvcc refuses a compiler that is newer than itself.
   - cmake>=3.22
   - ninja
   - pkg-config
   - eigen=3.4
-  - fmt
+  - fmt>=9,<11
   - nlohmann_json
   - tomlplusplus
   - cli11
