@@ -66,6 +66,8 @@ struct Equilibrium {
   std::vector<std::string> notes;
 };
 
+inline constexpr std::size_t kMaxEigenvalues = 32;
+
 struct EquilibriumOptions {
   /// The error to aim for. 0: 1e-10, or 1e-8 if a player has two dimensions.
   double tolerance = 0;

@@ -26,11 +26,18 @@ struct Panel {
   /// `derivative[i]` dotted with nodal values is the slope at node i.
   std::array<PanelValues, kPanelNodes> derivative;
   PanelValues barycentric;
+  PanelValues start, end;  ///< `lagrange` at -1 and 1.
 
   /// Dotted with nodal values, this is the polynomial's value at `u`.
   [[nodiscard]] PanelValues lagrange(double u) const;
 };
 const Panel& unit_panel();
+
+inline double dot(const PanelValues& a, const PanelValues& b) {
+  static_assert(kPanelNodes == 8);
+  return ((a[0] * b[0] + a[2] * b[2]) + (a[4] * b[4] + a[6] * b[6])) +
+         ((a[1] * b[1] + a[3] * b[3]) + (a[5] * b[5] + a[7] * b[7]));
+}
 
 /// One coordinate, cut into panels. A panel only ever splits in half, so two axes of the same
 /// coordinate always have a common refinement.

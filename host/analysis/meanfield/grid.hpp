@@ -36,6 +36,27 @@ inline constexpr std::size_t kMaxGridNodes = 1U << 20;
 /// Why `domain` has no grid, as a sentence about the player `side`; empty if it has one.
 std::optional<std::string> why_no_grid(const Domain& domain, Side side);
 
+/// The rows of a grid's nodes along one axis.
+struct Lines {
+  std::size_t count;    ///< Of lines.
+  std::size_t spacing;  ///< From one line's first node to the next line's.
+  std::size_t stride;   ///< Between a line's nodes.
+
+  [[nodiscard]] std::size_t index(std::size_t line, std::size_t node) const {
+    return line * spacing + node * stride;
+  }
+  /// The values of one panel of one line.
+  [[nodiscard]] PanelValues gather(std::span<const double> values, std::size_t line,
+                                   std::size_t panel) const {
+    PanelValues result;
+    const double* first = values.data() + index(line, panel * kPanelNodes);
+    for (std::size_t i = 0; i < kPanelNodes; ++i) result[i] = first[i * stride];
+    return result;
+  }
+};
+/// The lines along `axis` of a row-major array with one or two axes.
+Lines lines_of(const std::vector<std::size_t>& shape, std::size_t axis);
+
 /// A player's nodes: the tensor product of one or two axes, with the last axis running fastest.
 /// The axes are the coordinates themselves, but on a sphere: there they are the angle from the
 /// first coordinate axis (a circle), or the colatitude from the last one and the longitude.
@@ -52,6 +73,7 @@ class Grid {
   [[nodiscard]] std::size_t size() const { return parts_->volumes.size(); }
   /// The nodes along each axis.
   [[nodiscard]] std::vector<std::size_t> shape() const;
+  [[nodiscard]] Lines lines(std::size_t axis) const { return lines_of(shape(), axis); }
   /// The nodes in the player's own coordinates, a row each.
   [[nodiscard]] const std::vector<double>& points() const { return parts_->points; }
   /// Quadrature weights: the integral of f is the sum of volumes[i] f(node i). All are positive.
@@ -92,10 +114,16 @@ class Grid {
   std::shared_ptr<const Parts> parts_;
 };
 
+std::size_t node_count(const std::vector<Axis>& axes);
+
 /// Positions along each axis; their tensor product is a set of points.
 using Lattice = std::vector<std::vector<double>>;
 /// The lattice's points in the player's own coordinates, a row each.
 std::vector<double> lattice_points(const Domain& domain, const Lattice& lattice);
+/// Appends the player's own coordinates of the point with `positions` along the axes.
+void append_point(const Domain& domain, std::array<double, 2> positions, std::vector<double>& to);
+/// The inverse: a point's positions along the axes. On a torus, it is wrapped.
+std::array<double, 2> positions_of(const Domain& domain, std::span<const double> point);
 /// The volume element at `position` of an axis: sin(colatitude) on the sphere, and otherwise 1.
 double volume_factor(const Domain& domain, std::size_t axis, double position);
 

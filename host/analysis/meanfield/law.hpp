@@ -32,24 +32,34 @@ struct GibbsLaw : Law {
   /// The logarithm of the integral of exp(exponent).
   double log_normaliser = 0;
 
-  /// On `grid` as it is.
-  GibbsLaw(Grid grid, std::span<const double> exponent);
+  /// On the grid as it is.
+  GibbsLaw(Grid on, std::span<const double> exponent);
 };
 
 /// Gives an exponent at each row of its argument.
 using Exponent = std::function<std::vector<double>(std::span<const double> points)>;
 
-/// The law proportional to exp(exponent), on a refinement of `grid` that carries its density to
-/// about `tolerance` in total variation. `exponent` holds the values at the nodes. `anywhere` is
+/// The law proportional to exp(exponent), on a refinement of `grid` whose quadrature is right
+/// to about `tolerance`. `exponent` holds the values at the nodes. `anywhere` is
 /// called only if mass lies past the edge of a window, which then grows; if the law cannot be
 /// normalised, the result is empty. Without `anywhere`, the law is cut off at the edge.
 std::optional<GibbsLaw> resolve_gibbs(const Grid& grid, std::span<const double> exponent,
                                       double tolerance, const Exponent& anywhere = {});
 
+struct Integral {
+  double value = 0;
+  double error = 0;  ///< An estimate.
+};
+
+/// The mean of `function`, which gives a value for each row of its argument, on a refinement of
+/// `grid`, itself the law's or finer: the function may have kinks or peaks of its own.
+Integral refined_mean(const GibbsLaw& law, Grid grid, const Exponent& function, double tolerance);
+
 /// The distribution function of a law with one axis, in that axis's coordinate. On a circle it
 /// starts at 0. Each call takes O(log panels).
 class LineLaw {
  public:
+  LineLaw(Axis axis, std::span<const double> masses);
   explicit LineLaw(const Law& law);
   /// Refines first, so that the distribution function is right to about 1e-11.
   explicit LineLaw(const GibbsLaw& law);

@@ -13,8 +13,9 @@ namespace saddlefield::meanfield {
 /// stored at low rank when it has one. Cheap to copy, and safe to share among threads.
 class PayoffOperator {
  public:
-  /// The entries are right to about `tolerance`, or to rounding. Throws NumericalError if the
-  /// payoff is not finite at a node, or the coupling takes more than `max_numbers` to store.
+  /// The entries are right to about `tolerance`, or to rounding, unless the coupling would take
+  /// more than `max_numbers` to store: see `is_truncated`. Throws NumericalError if the payoff is
+  /// not finite at a node.
   PayoffOperator(const formula::Game& game, Pair<Grid> grids, double tolerance,
                  std::size_t max_numbers);
 
@@ -30,6 +31,10 @@ class PayoffOperator {
 
   /// The greatest entry less the least, roughly.
   [[nodiscard]] double range() const;
+  /// About what rounding does to an entry.
+  [[nodiscard]] double rounding() const;
+  /// Whether the rank was cut short of the tolerance.
+  [[nodiscard]] bool is_truncated() const;
   [[nodiscard]] std::size_t stored_numbers() const;
   /// False when the coupling is a plain table.
   [[nodiscard]] bool is_factored() const;

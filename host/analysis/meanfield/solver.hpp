@@ -39,6 +39,21 @@ struct Effort {
   static Effort for_diagnostics(const formula::Game& game);
 };
 
+/// Throws InputError, starting with `place`, if beta is infinite.
+void require_finite(double beta, const std::string& place = "beta");
+/// Throws InputError unless beta is finite and both players have grids.
+void require_grids(const formula::Game& game, double beta);
+/// Whether a player has more than one dimension.
+bool has_plane(const formula::Game& game);
+/// The grid from which refinement starts.
+Grid first_grid(const Domain& domain);
+/// Refines `grids` until they see the payoff's narrow peaks.
+Pair<Grid> reveal_payoff(const formula::Game& game, Pair<Grid> grids, double beta,
+                         double tolerance);
+/// -beta V for x, or beta U for y. It keeps references to `game` and `opponents`.
+Exponent response_exponent(const formula::Game& game, double beta, Side side,
+                           const Cloud& opponents);
+
 /// Newton's method with continuation in beta, on grids that refine themselves.
 ///
 /// Every failure is an Error whose message is a reason in words: InputError if beta is infinite or

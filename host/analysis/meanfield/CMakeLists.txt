@@ -1,0 +1,1 @@
+sf_module(meanfield sf_formula Eigen3::Eigen)

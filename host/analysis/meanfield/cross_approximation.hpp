@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "analysis/meanfield/linear_algebra.hpp"
+
+namespace saddlefield::meanfield {
+
+using Indices = std::vector<Eigen::Index>;
+Indices first_indices(std::size_t count);
+
+/// Gives the entries of a matrix at some rows and columns.
+using Entries = std::function<Matrix(const Indices& rows, const Indices& columns)>;
+
+/// Either left right', or the whole table where that is smaller.
+struct CompressedMatrix {
+  Matrix left, right, table;
+  double largest = 0;      ///< The largest entry that was seen.
+  bool truncated = false;  ///< The limits stopped it short of the tolerance.
+};
+
+struct CompressionGoal {
+  double tolerance;
+  double size;  ///< Of the numbers from which entries are made, for their rounding.
+  std::size_t max_numbers;
+};
+
+/// Gaussian elimination with pivots from changing samples of the matrix, until a fresh sample has
+/// nothing left above the tolerance. It reads O(rank (rows + columns)) entries.
+CompressedMatrix compress(const Entries& entries, std::size_t rows, std::size_t columns,
+                          const CompressionGoal& goal);
+
+}  // namespace saddlefield::meanfield
