@@ -1,0 +1,6 @@
+sf_module(cluster)
+target_compile_definitions(sf_cluster PRIVATE SADDLEFIELD_HAS_MPI=$<BOOL:${SADDLEFIELD_HAS_MPI}>)
+if(SADDLEFIELD_HAS_MPI)
+  target_compile_definitions(sf_cluster PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(sf_cluster PRIVATE MPI::MPI_C)
+endif()
