@@ -8,9 +8,21 @@ namespace {
 
 using Store = std::function<void(const std::string&, const Array&)>;
 
-/// Whether a text under this key is a file's name.
-bool names_a_file(std::string_view key) {
-  return key.ends_with(".file") || key.ends_with(".weights");
+/// Whether a dotted key ends in `name`, and that is no name of the user's own.
+bool is_key_for(std::string_view key, std::string_view name) {
+  if (!key.ends_with(name)) return false;
+  key.remove_suffix(name.size());
+  return key.ends_with('.') && !key.ends_with("params.") && !key.ends_with("define.") &&
+         !key.ends_with("observe.");
+}
+
+bool names_a_file(const Field& field) {
+  const std::string& key = field.key();
+  if (field.value().kind() != Value::Kind::kText) return false;
+  // An initial law may be a bare name: a law's has no dot.
+  const bool is_start = is_key_for(key, "init") || key == "couple.x" || key == "couple.y";
+  return is_key_for(key, "file") || is_key_for(key, "weights") ||
+         (is_start && field.text().find('.') != std::string::npos);
 }
 
 /// A name that is safe in a path, and differs for different keys.
@@ -24,7 +36,7 @@ std::string safe_name(const std::string& name, std::size_t index) {
 Value detach_below(const Value& value, const std::string& key, const Store& store) {
   constexpr std::size_t kMostInline = 64;
   if (value.kind() == Value::Kind::kArray) {
-    const bool in_file_key = key.ends_with(".file");
+    const bool in_file_key = is_key_for(key, "file");
     if (!in_file_key && value.array().values.size() <= kMostInline) return value;
     const std::string name = in_file_key ? key.substr(0, key.rfind('.')) : key;
     store(name, value.array());
@@ -45,12 +57,7 @@ Value detach_below(const Value& value, const std::string& key, const Store& stor
 
 Value embed_files(const Field& field) {
   const Value& value = field.value();
-  const bool bare_name = field.key().ends_with(".init") || field.key().starts_with("couple.");
-  if (value.kind() == Value::Kind::kText &&
-      (names_a_file(field.key()) ||
-       (bare_name && (value.text().ends_with(".npy") || value.text().ends_with(".csv"))))) {
-    return Value(field.file_array());
-  }
+  if (names_a_file(field)) return Value(field.file_array());
   if (value.members().empty() && value.items().empty()) return value;
   Value result;
   if (value.kind() == Value::Kind::kList) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/arrays.hpp"
 #include "io/durable_file.hpp"
 #include "io/npy.hpp"
 #include "saddlefield/error.hpp"
@@ -115,6 +116,10 @@ Value parse_checkpoint(std::string_view bytes, const std::string& name) {
   Value contents = put_back_arrays(header, bytes, name);
   if (!bytes.empty()) fail_checkpoint(name, "it holds more values than its arrays claim");
   return contents;
+}
+
+Value read_checkpoint(const std::filesystem::path& path) {
+  return parse_checkpoint(read_input(path, UINT64_MAX), path.string());
 }
 
 }  // namespace saddlefield::io

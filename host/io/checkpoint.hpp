@@ -18,5 +18,6 @@ void write_checkpoint(const std::filesystem::path& path, const Value& contents);
 /// Throws InputError, starting with `name`, for damage or a later version. No size that the file
 /// claims is allocated before it is checked.
 Value parse_checkpoint(std::string_view bytes, const std::string& name);
+Value read_checkpoint(const std::filesystem::path& path);
 
 }  // namespace saddlefield::io

@@ -21,7 +21,7 @@ bool has_name(const KeyNames& names, const std::string& name) {
 KeyNames foreign_keys(const Value& root) {
   KeyNames names{"sweep", "couple", "certificate", "grid"};
   if (!root["Q"].is_null() && !root["P"].is_null())
-    names.insert(names.end(), {"Q", "P", "R", "eta"});
+    names.insert(names.end(), {"Q", "P", "R", "eta", "trajectory", "lyapunov"});
   if (!root["kappa_x"].is_null()) {
     names.insert(names.end(),
                  {"kappa_x", "kappa_y", "m_x", "m_y", "R", "L_X", "L_Y", "beta", "eta"});
@@ -116,16 +116,15 @@ Value describe_experiment(const Experiment& experiment, const Value& source) {
   return root;
 }
 
-std::string key_reference() {
-  std::string text = "| Key | Default | Meaning |\n|---|---|---|\n";
+Value key_reference() {
+  Value reference;
   for (const Key& key : experiment_keys()) {
     if (key.table == "y") continue;
-    std::string name = fmt::format("`{}{}{}`", key.table, key.table.empty() ? "" : ".", key.name);
-    if (key.table == "x") name += fmt::format(", `y.{}`", key.name);
-    text += fmt::format("| {} | {} | {} |\n", name,
-                        key.fallback.empty() ? "required" : key.fallback, key.meaning);
+    reference.add(key.table.empty() ? key.name : key.table + "." + key.name,
+                  Value::table({{"default", key.fallback.empty() ? "required" : key.fallback},
+                                {"meaning", key.meaning}}));
   }
-  return text;
+  return reference;
 }
 
 }  // namespace saddlefield::io

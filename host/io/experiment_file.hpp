@@ -14,7 +14,7 @@ Experiment read_experiment(const Value& root);
 /// What `source` holds for other commands, such as its [couple] table, is carried over.
 Value describe_experiment(const Experiment& experiment, const Value& source = {});
 
-/// The table of keys, in Markdown.
-std::string key_reference();
+/// For each key its `default` and `meaning`, in Markdown. The keys of [y] are those of [x].
+Value key_reference();
 
 }  // namespace saddlefield::io

@@ -30,6 +30,21 @@ constexpr std::array kResultPatterns{"checkpoint.bin",
                                      "summary.csv",
                                      "points.jsonl",
                                      "report.html",
+                                     "curve.csv",
+                                     "lyapunov.npy",
+                                     "distances.svg",
+                                     "certificate.svg",
+                                     "clouds.svg",
+                                     "phase.svg",
+                                     "animation.svg",
+                                     "observables.svg",
+                                     "coupling.svg",
+                                     "verdicts.svg",
+                                     "curves.svg",
+                                     "rates.svg",
+                                     "spectrum.svg",
+                                     "trajectory.svg",
+                                     "contraction.svg",
                                      "equilibrium.json",
                                      "quadratic.json",
                                      "certify.json",
@@ -45,11 +60,12 @@ constexpr std::array kResultPatterns{"checkpoint.bin",
                                      "equilibrium/[xy]_density.npy",
                                      "equilibrium/[xy]_volumes.npy",
                                      "snapshots/[0-9][0-9][0-9][0-9]*_[xy]*.npy",
-                                     "data/input.*.npy"};
+                                     "data/input.*.npy",
+                                     "points/[0-9][0-9][0-9][0-9]*"};
 
 std::vector<fs::path> result_files(const fs::path& folder) {
   std::vector<fs::path> names;
-  for (const char* const part : {"", "equilibrium", "snapshots", "data"}) {
+  for (const char* const part : {"", "equilibrium", "snapshots", "data", "points"}) {
     std::error_code absent;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / part, absent)) {
       names.push_back(part / entry.path().filename());
@@ -131,7 +147,12 @@ void OutputFolder::refuse_results() const {
 void OutputFolder::clear() const {
   for (const fs::path& name : result_files(path_)) {
     std::error_code error;
-    fs::remove(path_ / name, error);
+    if (name.parent_path() == "points" && fs::is_directory(path_ / name)) {
+      OutputFolder(path_ / name, Existing::kKeep).clear();
+      rmdir((path_ / name).c_str());
+    } else {
+      fs::remove(path_ / name, error);
+    }
     if (error) {
       throw Error(fmt::format("cannot remove {}: {}.", (path_ / name).string(), error.message()));
     }

@@ -26,6 +26,11 @@ struct Options {
   std::filesystem::path output;
   /// Overwrites a folder that holds results.
   bool force = false;
+  /// False leaves a run's `Result::arrays` empty, to save their memory.
+  bool arrays = true;
+  /// Shares a run or a sweep among the ranks of an initialised MPI_COMM_WORLD. Every rank makes the
+  /// same call; rank 0 alone gets a result. If one rank throws, the caller must end the others.
+  bool across_ranks = false;
   std::function<void(const Progress&)> progress;
   /// Receives remarks, such as why a column is absent.
   std::function<void(std::string_view)> message;
@@ -67,6 +72,8 @@ Result quadratic(const Document& document, const Options& options = {});
 Result certify(const Document& document, const Options& options = {});
 /// Redraws report.html in `folder`.
 Result report(const std::filesystem::path& folder, const Options& options = {});
+/// Lists the keys of the experiment file, with their defaults.
+Result keys();
 /// Says which devices, compilers and cache this machine has.
 Result info();
 
