@@ -14,6 +14,7 @@ namespace saddlefield::formula {
 namespace {
 
 constexpr Id kVacant = std::numeric_limits<Id>::max();
+constexpr std::uint64_t kNeverNegative = std::uint64_t{1} << 63;
 
 std::uint32_t hash_node(Op op, std::span<const Id> operands, std::uint64_t payload) {
   constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
@@ -87,6 +88,8 @@ Graph::Sign Graph::sign_of(Op op, std::span<const Id> operands, std::uint64_t pa
   switch (op) {
     case Op::kConstant:
       return std::bit_cast<double>(payload) > 0 ? Sign::kPositive : Sign::kUnknown;
+    case Op::kLocal:
+      return (payload & kNeverNegative) != 0 ? Sign::kNonnegative : Sign::kUnknown;
     case Op::kMultiply:
       return product(operands[0], operands[1]);
     case Op::kSum: {
@@ -114,12 +117,16 @@ Id Graph::constant(double value) {
 
 Id Graph::input(Op kind, std::size_t index) { return intern(kind, {}, index); }
 
+Id Graph::local(std::size_t index, bool never_negative) {
+  return intern(Op::kLocal, {}, index | (never_negative ? kNeverNegative : 0));
+}
+
 std::optional<double> Graph::constant_value(Id id) const {
   if (op(id) != Op::kConstant) return std::nullopt;
   return std::bit_cast<double>(nodes_[id].payload);
 }
 
-std::size_t Graph::input_index(Id id) const { return nodes_[id].payload; }
+std::size_t Graph::input_index(Id id) const { return nodes_[id].payload & ~kNeverNegative; }
 
 std::vector<Id> Graph::operands(Id id) const {
   const auto first = operands_.begin() + nodes_[id].first;

@@ -54,8 +54,9 @@ class Graph {
   Graph();
 
   Id constant(double value);
-  /// Input `index` of the kind kX, kY, kParameter or kLocal.
+  /// Input `index` of the kind kX, kY or kParameter.
   Id input(Op kind, std::size_t index);
+  Id local(std::size_t index, bool never_negative = false);
   Id coordinate(Side side, std::size_t index) {
     return input(side == Side::kX ? Op::kX : Op::kY, index);
   }
@@ -98,7 +99,7 @@ class Graph {
   enum class Sign : std::uint8_t { kUnknown, kNonnegative, kPositive };
 
   struct Node {
-    std::uint64_t payload;  ///< A constant's bits, or an input's index.
+    std::uint64_t payload;  ///< A constant's bits, or an input's index and kNeverNegative.
     std::uint32_t first;
     std::uint32_t count;
     std::uint32_t hash;

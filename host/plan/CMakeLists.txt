@@ -1,0 +1,1 @@
+sf_module(plan sf_formula Eigen3::Eigen)
