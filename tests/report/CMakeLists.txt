@@ -1,0 +1,1 @@
+sf_tests(report sf_report)
