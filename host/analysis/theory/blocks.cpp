@@ -56,6 +56,9 @@ std::pair<std::size_t, std::size_t> coupling_shape(const Array& p, std::size_t n
     const std::size_t side = std::max({n, m, std::size_t{1}});
     return {side, side};
   }
+  if (n == 0 && m == 0 && count > 1) {
+    throw InputError("P could be one row or one column. Give Q or R as a matrix, or P a shape.");
+  }
   if (n == 1 || (m == count && n != count)) return {1, count};
   return {count, 1};
 }

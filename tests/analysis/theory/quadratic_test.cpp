@@ -217,10 +217,15 @@ TEST(Quadratic, RefusesShapesThatDoNotFit) {
         QuadraticGame(square({1}), square({1, 0, 0, 1}), number(1));
       },
       refusal("P is 2 x 2, but must be 1 x 2"));
+  EXPECT_THAT(
+      [] {
+        QuadraticGame(number(1), {{2}, {1, 2}}, number(1));
+      },
+      refusal("one row or one column"));
   EXPECT_THAT([] { QuadraticGame(number(1), number(1), number(NAN)); }, refusal("R holds nan"));
   EXPECT_THAT(
       [] {
-        QuadraticGame(number(1), {{5000}, std::vector<double>(5000)}, number(1));
+        QuadraticGame(number(1), {{5000, 1}, std::vector<double>(5000)}, number(1));
       },
       refusal("the limit is 4000"));
 }
