@@ -45,7 +45,7 @@ std::vector<Overlap> overlaps(const std::vector<double>& nodes, draw::Interval r
 std::vector<std::size_t> ascending_order(const std::vector<double>& values) {
   std::vector<std::size_t> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return values[i]; });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return values[i]; });
   return order;
 }
 

@@ -34,7 +34,7 @@ class SweptKey {
       texts.push_back(io::to_json(row[name_], -1));
       if (places.try_emplace(texts.back()).second) values_.push_back(&row[name_]);
     }
-    if (numeric_) std::ranges::stable_sort(values_, {}, &Value::real);
+    if (numeric_) std::ranges::sort(values_, {}, &Value::real);
     for (std::size_t k = 0; k < values_.size(); ++k) places[io::to_json(*values_[k], -1)] = k;
     for (const std::string& text : texts) row_places_.push_back(places[text]);
   }
@@ -136,7 +136,7 @@ Panel curve_panel(const std::string& column, bool log, const SweptKey& key,
   Panel panel{column, key.curve_axis(), {column, log}};
   for (std::size_t k = 0; k < curves.size(); ++k) {
     std::vector<std::size_t> order = curves[k].rows;
-    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return key.place(row); });
+    std::ranges::sort(order, {}, [&](std::size_t row) { return key.place(row); });
     const double share = static_cast<double>(k) / static_cast<double>(curves.size() - 1);
     draw::Series line{.label = curves[k].label,
                       .colour = curves.size() > 1 ? draw::ramp(share) : draw::kBlue};
@@ -208,8 +208,8 @@ void add_sweep(const Value& record, draw::Page& page) {
   }
   if (rows.empty() || keys.empty()) return;
   // A key with one value spans no axis.
-  const auto fixed = std::ranges::stable_partition(keys, [](auto& key) { return key.size() > 1; });
-  keys.erase(std::max(fixed.begin(), keys.begin() + 1), keys.end());
+  std::erase_if(keys, [](const SweptKey& key) { return key.size() == 1; });
+  if (keys.empty()) keys.emplace_back(columns.front(), rows);
   page.figures.push_back(verdicts_figure(keys, rows));
   page.figures.push_back(curves_figure(keys, rows, record["experiment"]["observe"]));
   columns.insert(columns.end(),

@@ -43,7 +43,7 @@ std::vector<double> matrix_column(const Value& matrix, std::size_t column) {
 std::vector<const Value*> by_eta(const Value& results) {
   std::vector<const Value*> rows;
   for (const Value& row : results.items()) rows.push_back(&row);
-  std::ranges::stable_sort(rows, {}, [](const Value* row) { return (*row)["eta"].real(); });
+  std::ranges::sort(rows, {}, [](const Value* row) { return (*row)["eta"].real(); });
   return rows;
 }
 
