@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -65,11 +65,14 @@ std::optional<double> spelled_number(std::string_view cell) {
 
 /// Whether a cell is meant as data, even if it is mistyped or stands for a missing value.
 bool looks_like_data(std::string_view cell) {
+  constexpr std::array kMissing{"NA", "N/A", "n/a", "#N/A", "missing", "None", "null", "NULL"};
   if (cell.starts_with(kUnicodeMinus)) cell.remove_prefix(kUnicodeMinus.size());
-  const std::size_t first = cell.find_first_not_of("+-.,'([$");
-  return (first != kNowhere && is_digit(cell[first])) || plain_number(cell) || cell == "NA" ||
-         cell == "N/A" || cell == "missing" || (cell.starts_with('#') && cell.ends_with('!')) ||
-         cell == "#N/A";
+  const std::string_view rest =
+      cell.substr(std::min(cell.find_first_not_of("+-.,'([$"), cell.size()));
+  const bool full_width_digit = rest >= "\uFF10" && rest < "\uFF1A";
+  return (!rest.empty() && is_digit(rest[0])) || full_width_digit || plain_number(cell) ||
+         std::count(kMissing.begin(), kMissing.end(), cell) > 0 ||
+         (cell.starts_with('#') && cell.ends_with('!'));
 }
 
 /// "1,234" is one and a bit in Berlin and over a thousand in London.
@@ -113,9 +116,16 @@ class CsvReader {
       const std::string_view line = take_line(text);
       ++line_;
       if (is_comment(line) || line == "\x1A") continue;
+      if (line == "\"\"") fail(line_, "the cell is empty. Fill it in, or remove the row.");
       split_cells(line, separator_, cells);
       if (cells.empty() || (!header_line_.empty() && line == header_line_)) continue;
       if (rows_ == 0 && take_as_header(line, cells)) continue;
+      if (separator_ == ' ' && trimmed(line) == cells[0] && line.find(',') != kNowhere) {
+        fail(line_,
+             "this row has a comma and the last has none. Give every row the same cells, and write "
+             "numbers as 1234.5.");
+      }
+      if (rows_ == 0) start_table(line, cells);
       read_row(cells);
     }
   }
@@ -142,7 +152,7 @@ class CsvReader {
     header_line_ = line;
     header_at_ = line_;
     header_ = cells;
-    if (corner && !cells[0].empty()) header_.insert(header_.begin(), "");
+    if (corner && !cells[0].empty()) split_cells(line, '\t', header_);
     return true;
   }
 
@@ -154,14 +164,20 @@ class CsvReader {
   }
 
   /// Settles the table's layout from its first row and the header above it.
-  void start_table(const Cells& cells) {
+  void start_table(std::string_view line, const Cells& cells) {
     first_line_ = line_;
     while (cells[skipped_].empty()) ++skipped_;
     const bool fits = header_.size() == cells.size();
     if (fits && header_[skipped_].empty() && skipped_ + 1 < cells.size()) {
       ++skipped_;
       has_labels_ = true;
-    } else if (fits && std::any_of(header_.begin(), header_.end(), plain_number)) {
+    } else if (header_.size() > cells.size() && separator_ != ' ' &&
+               trimmed(line).ends_with(separator_)) {
+      fail(line_,
+           fmt::format("cell {} is empty. Fill it in, or remove its column.", cells.size() + 1));
+    } else if ((fits && std::any_of(header_.begin(), header_.end(), plain_number)) ||
+               (cells.size() == 1 && header_.size() == 2 && plain_number(header_[1]) &&
+                !all_digits(header_[1]))) {
       fail(header_at_,
            "this line mixes words and numbers, so it may be a header or a row of data.\n"
            "Correct it, remove the column of labels, or name every column with a word.");
@@ -171,7 +187,6 @@ class CsvReader {
   }
 
   void read_row(const Cells& cells) {
-    if (rows_ == 0) start_table(cells);
     if (cells.size() != skipped_ + columns_) {
       fail(line_, fmt::format("this row has {} cells, but line {} has {}. Give every row the same "
                               "cells, and write numbers as 1234.5.",

@@ -61,14 +61,16 @@ constexpr std::array kResultPatterns{"checkpoint.bin",
                                      "equilibrium/[xy]_volumes.npy",
                                      "snapshots/[0-9][0-9][0-9][0-9]*_[xy]*.npy",
                                      "data/input.*.npy",
-                                     "points/[0-9][0-9][0-9][0-9]*"};
+                                     "points/[0-9][0-9][0-9][0-9]*.bin",
+                                     "points/[0-9][0-9][0-9][0-9]*/"};
 
 std::vector<fs::path> result_files(const fs::path& folder) {
   std::vector<fs::path> names;
   for (const char* const part : {"", "equilibrium", "snapshots", "data", "points"}) {
     std::error_code absent;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / part, absent)) {
-      names.push_back(part / entry.path().filename());
+      const fs::path name = part / entry.path().filename();
+      names.push_back(entry.is_directory(absent) ? name / "" : name);
     }
   }
   std::vector<fs::path> found;
@@ -147,7 +149,8 @@ void OutputFolder::refuse_results() const {
 void OutputFolder::clear() const {
   for (const fs::path& name : result_files(path_)) {
     std::error_code error;
-    if (name.parent_path() == "points" && fs::is_directory(path_ / name)) {
+    if (!name.has_filename()) {  // The run folder of a sweep's point.
+
       OutputFolder(path_ / name, Existing::kKeep).clear();
       rmdir((path_ / name).c_str());
     } else {
@@ -156,7 +159,7 @@ void OutputFolder::clear() const {
     if (error) {
       throw Error(fmt::format("cannot remove {}: {}.", (path_ / name).string(), error.message()));
     }
-    if (name.has_parent_path()) rmdir((path_ / name.parent_path()).c_str());
+    if (name.has_parent_path()) rmdir((path_ / *name.begin()).c_str());
   }
 }
 

@@ -1,0 +1,1 @@
+sf_tests(io sf_io)
