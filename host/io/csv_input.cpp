@@ -26,9 +26,13 @@ bool all_digits(std::string_view text) {
 /// Empty cells at the end are dropped.
 void split_cells(std::string_view line, char separator, Cells& cells) {
   cells.clear();
+  const bool plain =
+      line.find('"') == kNowhere && (separator != ' ' || line.find('\t') == kNowhere);
   bool quoted = false;
   for (std::size_t start = 0, i = 0; i <= line.size(); ++i) {
-    if (i < line.size()) {
+    if (plain) {
+      i = std::min(line.find(separator, i), line.size());
+    } else if (i < line.size()) {
       if (line[i] == '"') quoted = !quoted;
       if (quoted || (line[i] != separator && (separator != ' ' || line[i] != '\t'))) continue;
     }
@@ -92,8 +96,9 @@ bool is_comment(std::string_view line) {
 /// The separator of the last line of data, which is the line least likely to be a title.
 char find_separator(std::string_view text) {
   std::string_view last;
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
+  while (last.empty() && !text.empty()) {
+    const std::string_view line = text.substr(text.find_last_of("\r\n") + 1);
+    text.remove_suffix(std::min(line.size() + 1, text.size()));
     if (std::any_of(line.begin(), line.end(), is_digit) && !is_comment(line)) last = line;
   }
   Cells cells;
@@ -219,7 +224,7 @@ class CsvReader {
                                     "remove the row.",
                                     column, excerpt(cell)));
     }
-    has_points_ |= cell.find('.') != kNowhere;
+    has_points_ = has_points_ || cell.find('.') != kNowhere;
     if (numbered_ && rows_ > 0) {
       numbered_ = cell.find_first_of(".e") != kNowhere;
       longest_cell_ = std::max(longest_cell_, cell.size());

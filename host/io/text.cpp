@@ -21,9 +21,15 @@ std::string_view file_text(std::string_view bytes, const std::string& name) {
 }
 
 std::string_view take_line(std::string_view& text) {
-  const auto* const end =
-      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
+  // Two vectorised searches beat one plain loop. The window keeps them linear in a file of CRs.
+  constexpr std::size_t kWindow = 256;
+  std::size_t size = 0;
+  for (std::size_t found = kWindow; found == kWindow; size += found) {
+    std::string_view window = text.substr(size, kWindow);
+    window = window.substr(0, window.find('\n'));
+    found = std::min(window.find('\r'), window.size());
+  }
+  const std::string_view line = text.substr(0, size);
   text.remove_prefix(line.size());
   if (text.starts_with('\r')) text.remove_prefix(1);
   if (text.starts_with('\n')) text.remove_prefix(1);
@@ -31,6 +37,9 @@ std::string_view take_line(std::string_view& text) {
 }
 
 std::string_view trimmed(std::string_view text) {
+  if (!text.empty() && text.front() > ' ' && text.back() > ' ' &&
+      ((text.front() | text.back()) & 0x80) == 0)
+    return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\xC2\xA0"}) {

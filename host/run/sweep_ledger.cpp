@@ -92,9 +92,12 @@ SweepLedger::Summary SweepLedger::summary() const {
   }
   summary.names.emplace_back("error");
   // The product comes first, in its order; "10000" is after "9999".
-  std::stable_sort(summary.rows.begin(), summary.rows.end(), [](const auto& a, const auto& b) {
-    return a["point"].text().size() < b["point"].text().size();
-  });
+  const auto order = [](const io::Value& row) {
+    const std::string_view id = row["point"].text();
+    return std::pair(id.size(), id);
+  };
+  std::sort(summary.rows.begin(), summary.rows.end(),
+            [&](const auto& a, const auto& b) { return order(a) < order(b); });
   return summary;
 }
 

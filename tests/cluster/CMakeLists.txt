@@ -1,0 +1,1 @@
+sf_tests(cluster sf_cluster)
