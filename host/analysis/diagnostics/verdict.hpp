@@ -43,9 +43,11 @@ struct Rerun {
   double row_spacing = 0;  ///< The most time between rows.
   /// Particles a player that resolve the cycle; more are not needed.
   std::size_t particles = 0;
+  /// For `output.diagnostics`. Usually empty.
+  std::vector<std::string> diagnostics;
 };
 
-/// Gives the rows of a rerun. Moments and observables suffice. For particles, run
+/// Gives the rows of a rerun. For particles, run
 /// `half_step_experiment` with an Observer of its own. For a flow, go on with half the step.
 /// A NumericalError that it throws becomes evidence; any other exception passes through.
 using HalfStep = std::function<io::Table(const Rerun&)>;
@@ -57,27 +59,31 @@ Experiment half_step_experiment(const Experiment& experiment, const Rerun& rerun
 
 /// What the verdict must know beside the rows. An observer's `setting()` gives it.
 struct Setting {
+  /// The scales are those of the equilibrium, and 0 where there is none.
   struct Player {
     Domain domain;
     std::size_t n = 0;  ///< 0 in a flow.
-    /// The mean curvature of the player's potential at equilibrium, times its speed; 0 if unknown.
+    double spread = 0;  ///< A standard deviation.
+    /// The mean curvature of the player's potential, times its speed.
     double stiffness = 0;
-    std::string mean = "mean_";  ///< The start of the names of its moments.
-    std::string variance = "var_";
+    /// About how long the player takes to share out its mass, across any barriers.
+    double relaxation_time = 0;
+    /// The standard deviation of the payoff behind the `probe_` column.
+    double probe_spread = 0;
   };
 
   Player x, y;
   std::size_t replicas = 1;
   bool noisy = true;  ///< Whether beta is finite.
+  /// A strictly convex-concave quadratic game, whose flow has no cycle.
+  bool linear = false;
+  std::string moment_prefix;  ///< What stands before "mean_x" and "var_x".
   /// The names of the `observe` columns.
   std::vector<std::string> observables;
-  /// Minus the real part of the linearised flow's leading eigenvalue. It may be empty or give
-  /// nothing, and is called only when the verdict hangs on it.
-  std::function<std::optional<double>()> slowest_rate;
 };
 
-/// Judges the rows of a run or a flow. It calls `half_step` at most once, and only on seeing a
-/// cycle; if `half_step` is empty, a cycle stays undecided.
+/// Judges the rows of a run or a flow. It calls `half_step` only on seeing a cycle or a sign of
+/// one, and at most twice; if `half_step` is empty, a cycle stays undecided.
 Verdict judge(const io::Table& rows, const Setting& setting, const HalfStep& half_step);
 
 }  // namespace saddlefield::diagnostics

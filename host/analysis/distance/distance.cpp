@@ -90,14 +90,14 @@ Cloud prepared(Cloud cloud, const Domain& domain, const char* name) {
 }
 
 /// A checked cloud of a line, a circle, or the unit circle of the plane, in order.
-SortedAtoms in_order(const Cloud& given, const Domain& domain, const char* name) {
+SortedAtoms in_order(const Cloud& given, const Domain& domain, const char* name, int threads) {
   const auto needs_no_wrap = [&](double position) {
     return position >= 0 && position < domain.high[0];
   };
   if (domain.dim == 1 && (domain.kind != Domain::Kind::kTorus ||
                           std::ranges::all_of(given.coordinates, needs_no_wrap))) {
     check_cloud(given, domain, name);
-    return {given.coordinates, given.weights};
+    return {given.coordinates, given.weights, threads};
   }
   Cloud cloud = prepared(given, domain, name);
   if (domain.kind == Domain::Kind::kSphere) {
@@ -107,7 +107,7 @@ SortedAtoms in_order(const Cloud& given, const Domain& domain, const char* name)
     }
     cloud.coordinates.resize(given.size());
   }
-  return {cloud.coordinates, std::move(cloud.weights)};
+  return {cloud.coordinates, cloud.weights, threads};
 }
 
 /// Fills the distances that were asked for, side by side. `of` takes the power and its threads.
@@ -128,9 +128,12 @@ void fill_from(Distances& result, const DistanceOptions& options, transport::Was
 
 Distances along_one_dimension(const Cloud& a, const Cloud& b, const Domain& domain,
                               const DistanceOptions& options) {
+  // With few threads, one a cloud also shares out the checks and the page faults.
+  const bool side_by_side = options.threads <= 4;
+  const int threads = side_by_side ? 1 : options.threads;
   std::array<std::optional<SortedAtoms>, 2> sorted;
-  transport::for_each_task(2, options.threads, [&](std::size_t index) {
-    sorted[index] = index == 0 ? in_order(a, domain, "first") : in_order(b, domain, "second");
+  transport::for_each_task(2, side_by_side ? options.threads : 1, [&](std::size_t index) {
+    sorted[index] = in_order(index == 0 ? a : b, domain, index == 0 ? "first" : "second", threads);
   });
   const SortedAtoms& first = sorted[0].value();
   const SortedAtoms& second = sorted[1].value();

@@ -129,8 +129,10 @@ class Problem {
   [[nodiscard]] Solution solve() const {
     std::vector<double> prices = guessed_prices();
     std::vector<Arc> arcs;
-    add_offers(arcs, Side::kX, prices, kFirstOffers, INFINITY);
-    add_offers(arcs, Side::kY, prices, kFirstOffers / 3, INFINITY);
+    const auto offers =
+        std::min(kFirstOffers, 3 + static_cast<std::size_t>(std::sqrt(sinks_.size()) / 2));
+    add_offers(arcs, Side::kX, prices, offers, INFINITY);
+    add_offers(arcs, Side::kY, prices, offers / 3, INFINITY);
     NetworkSimplex simplex = first_plan(arcs, prices);
     double scale = 0;
     for (int pass = 0; pass < kMaxPasses; ++pass) {

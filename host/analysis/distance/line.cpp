@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "analysis/distance/convex.hpp"
@@ -111,19 +112,14 @@ Tangent best_shift(const SortedAtoms& a, const SortedAtoms& b, double period) {
 
 }  // namespace
 
-SortedAtoms::SortedAtoms(std::span<const double> positions, std::vector<double> weights)
-    : positions_(positions.size()) {
+SortedAtoms::SortedAtoms(std::span<const double> positions, std::span<const double> weights,
+                         int threads)
+    : positions_(positions.size()), cumulative_(weights.empty() ? 0 : weights.size() + 1) {
   if (weights.empty()) {
-    sort_into(positions, positions_);
-    return;
+    sort_into(positions, positions_, threads);
+  } else {
+    sort_and_accumulate(positions, weights, positions_, cumulative_, threads);
   }
-  std::ranges::copy(positions, positions_.begin());
-  sort_with_weights(positions_, weights);
-  cumulative_.reserve(weights.size() + 1);
-  cumulative_.push_back(0);
-  long double total = 0;
-  for (const double weight : weights) cumulative_.push_back(static_cast<double>(total += weight));
-  for (double& mass : cumulative_) mass /= static_cast<double>(total);
 }
 
 std::size_t SortedAtoms::atom_at(double u) const {
@@ -172,15 +168,12 @@ double circle_w1(const SortedAtoms& a, const SortedAtoms& b, double period) {
     outside += signed_length * (centre - level);
     imbalance += signed_length;
   });
-  sort_with_weights(levels, lengths);
-  std::size_t median = 0;
-  while (median + 1 < levels.size() && below + lengths[median] < period / 2) {
-    below += lengths[median++];
-  }
-  double total = outside + imbalance * (levels[median] - centre);
-  for (std::size_t k = 0; k < levels.size(); ++k) {
-    total += lengths[k] * std::abs(levels[k] - levels[median]);
-  }
+  const SortedAtoms candidates(levels, lengths);
+  const double inside = std::accumulate(lengths.begin(), lengths.end(), 0.0);
+  const double median = candidates.position(candidates.atom_at((period / 2 - below) / inside));
+  double total = outside + imbalance * (median - centre);
+  for (std::size_t k = 0; k < levels.size(); ++k)
+    total += lengths[k] * std::abs(levels[k] - median);
   return std::max(total, 0.0);
 }
 

@@ -10,7 +10,7 @@ namespace saddlefield::transport {
 class SortedAtoms {
  public:
   /// `weights` is empty for equal ones; otherwise none is negative and their sum is positive.
-  SortedAtoms(std::span<const double> positions, std::vector<double> weights);
+  SortedAtoms(std::span<const double> positions, std::span<const double> weights, int threads = 1);
 
   [[nodiscard]] std::size_t size() const { return positions_.size(); }
   [[nodiscard]] bool equally_weighted() const { return cumulative_.empty(); }

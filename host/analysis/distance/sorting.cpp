@@ -3,12 +3,16 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "analysis/distance/tasks.hpp"
+#include "analysis/distance/wide.hpp"
 
 // Values are dealt by a monotone map into runs that fit the first-level cache, and each run into
 // about a slot a value; insertion then has almost nothing left to do. Highway's quicksort takes
@@ -67,94 +71,123 @@ void insertion_sort(std::span<const Item> items, std::span<Item> sorted) {
   sorted[items.size() - 1] = largest;
 }
 
-/// Deals items into slots of equal width, in order, and keeps its memory for the next deal.
+/// A monotone map onto slots of equal width. The slots span a sample of the items, and the first
+/// and last take the rest.
 template <class Item>
-class Dealer {
+class SlotMap {
  public:
-  /// The slots span a sample of the items; the end ones take the rest. Gives the fullest's count.
-  std::size_t deal(std::span<const Item> items, std::span<Item> dealt, std::size_t slots) {
-    double low = sort_key(items.back());
-    double high = low;
+  SlotMap(std::span<const Item> items, std::size_t slots)
+      : low_(sort_key(items.back())), last_(static_cast<double>(slots - 1)) {
+    double high = low_;
     for (std::size_t i = 0; i < items.size(); i += 1 + items.size() / 256) {
-      low = std::min(low, sort_key(items[i]));
+      low_ = std::min(low_, sort_key(items[i]));
       high = std::max(high, sort_key(items[i]));
     }
-    const auto last = static_cast<double>(slots - 1);
-    const double scale = std::min(last / (high - low), 1e300);
-    slot_.resize(items.size());
-#pragma omp simd
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      const double place = (sort_key(items[i]) - low) * scale;
-      const double above = place > 0 ? place : 0;
-      slot_[i] = static_cast<std::uint16_t>(static_cast<int>(above < last ? above : last));
-    }
-    ends_.assign(slots, 0);
-    for (const std::uint16_t slot : slot_) ++ends_[slot];
-    std::size_t fullest = 0;
-    std::size_t start = 0;
-    for (std::size_t& count : ends_) {
-      fullest = std::max(fullest, count);
-      start += std::exchange(count, start);
-    }
-    for (std::size_t i = 0; i < items.size(); ++i) dealt[ends_[slot_[i]]++] = items[i];
-    return fullest;
+    scale_ = std::min(last_ / (high - low_), 1e300);
   }
 
-  /// Where each slot of the last deal ends.
-  [[nodiscard]] const std::vector<std::size_t>& ends() const { return ends_; }
-
-  void sort(std::span<Item> run) {
-    if (run.size() >= kShortestRun && run.size() <= kLongestRun) {
-      spare_.resize(run.size());
-      if (deal(run, spare_, run.size()) <= kFullestSlot) {
-        insertion_sort<Item>(spare_, run);
-        return;
+  /// Calls `visit(item, slot)` in order. Slots are found a batch ahead, which vectorises.
+  template <class Visit>
+  void for_each(std::span<const Item> items, Visit visit) const {
+    std::array<int, 256> slots;  // NOLINT(*-member-init): each is written before it is read.
+    for (std::size_t start = 0; start < items.size(); start += slots.size()) {
+      const std::size_t count = std::min(slots.size(), items.size() - start);
+#pragma omp simd
+      for (std::size_t i = 0; i < count; ++i) {
+        const double place = (sort_key(items[start + i]) - low_) * scale_;
+        const double above = place > 0 ? place : 0;
+        slots[i] = static_cast<int>(above < last_ ? above : last_);
       }
+      for (std::size_t i = 0; i < count; ++i) visit(items[start + i], slots[i]);
     }
-    quicksort(run);
   }
 
  private:
-  std::vector<std::uint16_t> slot_;
-  std::vector<std::size_t> ends_;
-  std::vector<Item> spare_;
+  double low_;
+  double last_;
+  double scale_ = 0;
 };
 
 template <class Item>
-void distribution_sort(std::span<const Item> items, std::span<Item> sorted) {
+SF_WIDE void sort_run(std::span<Item> run, std::vector<Item>& spare,
+                      std::vector<std::uint32_t>& starts) {
+  if (run.size() < kShortestRun || run.size() > kLongestRun) return quicksort(run);
+  const SlotMap<Item> map(run, run.size());
+  starts.assign(run.size(), 0);
+  map.for_each(run, [&](const Item& /*item*/, int slot) { ++starts[slot]; });
+  std::uint32_t fullest = 0;
+  std::uint32_t start = 0;
+  for (std::uint32_t& count : starts) {
+    fullest = std::max(fullest, count);
+    start += std::exchange(count, start);
+  }
+  if (fullest > kFullestSlot) return quicksort(run);
+  if (spare.size() < run.size()) spare.resize(run.size());
+  map.for_each(run, [&](const Item& item, int slot) { spare[starts[slot]++] = item; });
+  insertion_sort<Item>({spare.data(), run.size()}, run);
+}
+
+template <class Item>
+void distribution_sort(std::span<const Item> items, std::span<Item> sorted, int threads) {
   if (items.size() <= kLongestRun) {
     std::ranges::copy(items, sorted.begin());
-    quicksort(sorted);
-    return;
+    return quicksort(sorted);
   }
-  Dealer<Item> into_runs;
-  Dealer<Item> within_runs;
-  into_runs.deal(items, sorted, std::min(items.size() / kRunLength, kMostRuns));
-  std::size_t start = 0;
-  for (const std::size_t end : into_runs.ends()) {
-    within_runs.sort(sorted.subspan(start, end - start));
-    start = end;
+  const std::size_t runs = std::min(items.size() / kRunLength, kMostRuns);
+  const auto parts = std::min(static_cast<std::size_t>(threads), items.size() / kLongestRun);
+  const auto part_of = [&](std::size_t part) {
+    const std::size_t begin = items.size() * part / parts;
+    return items.subspan(begin, items.size() * (part + 1) / parts - begin);
+  };
+  const SlotMap<Item> map(items, runs);
+  std::vector places(parts, std::vector<std::size_t>(runs));
+  for_each_task(parts, threads, [&](std::size_t part) {
+    std::size_t* counts = places[part].data();
+    map.for_each(part_of(part), [=](const Item& /*item*/, int run) { ++counts[run]; });
+  });
+  for (std::size_t run = 0, start = 0; run < runs; ++run) {
+    for (std::vector<std::size_t>& counts : places) start += std::exchange(counts[run], start);
   }
+  for_each_task(parts, threads, [&](std::size_t part) {
+    std::size_t* next = places[part].data();
+    map.for_each(part_of(part), [=](const Item& item, int run) { sorted[next[run]++] = item; });
+  });
+
+  constexpr std::size_t kRunsPerTask = 8;
+  const std::vector<std::size_t>& ends = places.back();
+  for_each_task((runs + kRunsPerTask - 1) / kRunsPerTask, threads, [&](std::size_t task) {
+    std::vector<Item> spare;
+    std::vector<std::uint32_t> starts;
+    for (std::size_t run = task * kRunsPerTask; run < std::min(runs, (task + 1) * kRunsPerTask);
+         ++run) {
+      const std::size_t start = run == 0 ? 0 : ends[run - 1];
+      sort_run(sorted.subspan(start, ends[run] - start), spare, starts);
+    }
+  });
 }
 
 }  // namespace
 
-void sort_into(std::span<const double> values, std::span<double> sorted) {
-  distribution_sort(values, sorted);
+void sort_into(std::span<const double> values, std::span<double> sorted, int threads) {
+  distribution_sort(values, sorted, threads);
 }
 
-void sort_with_weights(std::span<double> values, std::span<double> weights) {
+void sort_and_accumulate(std::span<const double> values, std::span<const double> weights,
+                         std::span<double> sorted, std::span<double> cumulative, int threads) {
   std::vector<hwy::uint128_t> pairs(values.size());
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     pairs[i].hi = ordered_bits(values[i]);
     pairs[i].lo = ordered_bits(weights[i]);
   }
-  std::vector<hwy::uint128_t> sorted(values.size());
-  distribution_sort<hwy::uint128_t>(pairs, sorted);
-  for (std::size_t i = 0; i < sorted.size(); ++i) {
-    values[i] = from_ordered_bits(sorted[i].hi);
-    weights[i] = from_ordered_bits(sorted[i].lo);
+  std::vector<hwy::uint128_t> ordered(values.size());
+  distribution_sort<hwy::uint128_t>(pairs, ordered, threads);
+  long double total = 0;
+  cumulative[0] = 0;
+  for (std::size_t i = 0; i < ordered.size(); ++i) {
+    sorted[i] = from_ordered_bits(ordered[i].hi);
+    cumulative[i + 1] = static_cast<double>(total += from_ordered_bits(ordered[i].lo));
   }
+  for (double& mass : cumulative) mass /= static_cast<double>(total);
 }
 
 }  // namespace saddlefield::transport
