@@ -117,7 +117,7 @@ CompressedMatrix compress(const Entries& entries, std::size_t rows, std::size_t 
     const double peak = block.cwiseAbs().maxCoeff();
     if (peak <= 2 * floor) return result;
     if (rank == max_rank) {
-      result.truncated = true;
+      result.shortfall = peak;
       return table_fits ? tabulate() : result;
     }
     Pivots pivots = eliminate(std::move(block), whole ? floor : std::max(floor, kPivotRange * peak),

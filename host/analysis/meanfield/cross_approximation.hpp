@@ -17,8 +17,8 @@ using Entries = std::function<Matrix(const Indices& rows, const Indices& columns
 /// Either left right', or the whole table where that is smaller.
 struct CompressedMatrix {
   Matrix left, right, table;
-  double largest = 0;      ///< The largest entry that was seen.
-  bool truncated = false;  ///< The limits stopped it short of the tolerance.
+  double largest = 0;    ///< The largest entry that was seen.
+  double shortfall = 0;  ///< What was left, if the limits stopped it short of the tolerance.
 };
 
 struct CompressionGoal {

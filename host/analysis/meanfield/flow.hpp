@@ -17,7 +17,7 @@ using FlowState = std::map<std::string, Array>;
 
 struct FlowOptions {
   /// The error allowed in a step, and in the grid, in total variation.
-  /// 0: 1e-6, or 1e-5 if a player has two dimensions.
+  /// 0: 1e-5, or 1e-4 if a player has two dimensions.
   double tolerance = 0;
 };
 

@@ -68,28 +68,38 @@ Values derivative_along(const Grid& grid, std::size_t axis, const Values& values
   return result;
 }
 
-/// For each panel, its width in units of the narrowest well or pass that lies in or beside it.
+/// For each panel, its width in units of the finest scale that a slow mode has there. Such modes
+/// live around wells and passes or, if there are none, on the gentlest slopes.
 PanelErrors critical_widths(const Grid& grid, const Values& exponent) {
-  std::vector<bool> critical(grid.size(), true);
-  std::vector<Values> sharpness;
+  const std::size_t dim = grid.axes().size();
+  const std::size_t row = grid.size() / grid.axes()[0].size();
   const auto panel_at = [&](std::size_t a, std::size_t node) {
-    const std::size_t row = grid.size() / grid.axes()[0].size();
     return (a == 0 ? node / row : node % row) / kPanelNodes;
   };
-  for (std::size_t a = 0; a < grid.axes().size(); ++a) {
-    const Values slopes = derivative_along(grid, a, exponent);
-    Values& widths = sharpness.emplace_back(derivative_along(grid, a, slopes));
+  std::vector<Values> slopes, bends;
+  std::vector<bool> critical(grid.size(), true);
+  Values steepness(grid.size());
+  Values stiffness(grid.size());
+  for (std::size_t a = 0; a < dim; ++a) {
+    slopes.push_back(derivative_along(grid, a, exponent));
+    bends.push_back(derivative_along(grid, a, slopes[a]));
     for (std::size_t node = 0; node < grid.size(); ++node) {
-      const double root = std::sqrt(std::abs(widths[node]));
-      widths[node] = root * grid.axes()[a].width(panel_at(a, node));
-      if (std::abs(slopes[node]) > root * (3 + widths[node] / 4)) critical[node] = false;
+      const double slope = slopes[a][node] = std::abs(slopes[a][node]);
+      const double bend = bends[a][node] = std::sqrt(std::abs(bends[a][node]));
+      const double width = grid.axes()[a].width(panel_at(a, node));
+      if (slope > bend * (3 + bend * width / 4)) critical[node] = false;
+      steepness[node] += slope * slope;
+      stiffness[node] += slope * slope + 8 * bend * bend;
     }
   }
+  const double gentle = 2 * *std::ranges::min_element(stiffness);
   PanelErrors result = no_errors(grid);
-  for (std::size_t a = 0; a < grid.axes().size(); ++a) {
+  for (std::size_t a = 0; a < dim; ++a) {
     for (std::size_t node = 0; node < grid.size(); ++node) {
+      const double scale = std::max(critical[node] ? bends[a][node] : 0,
+                                    steepness[node] <= gentle ? slopes[a][node] / 3 : 0);
       double& widest = result[a][panel_at(a, node)];
-      if (critical[node]) widest = std::max(widest, sharpness[a][node]);
+      widest = std::max(widest, scale * grid.axes()[a].width(panel_at(a, node)));
     }
   }
   return result;
@@ -101,7 +111,7 @@ std::vector<Axis> generator_axes(const GibbsLaw& law) {
   for (Grid grid = law.grid;;) {
     const PanelErrors widths = critical_widths(grid, law.grid.interpolate(law.log_density, grid));
     std::vector<Axis> axes = split_above(grid, widths, kWidestCriticalPanel);
-    const std::size_t most = axes.size() == 1 ? 1U << 14 : 1U << 17;
+    const std::size_t most = axes.size() == 1 ? 1U << 12 : 1U << 16;
     if (axes == grid.axes() || node_count(axes) > most) return grid.axes();
     grid = grid.with_axes(std::move(axes));
   }
@@ -117,6 +127,7 @@ struct Generator::Parts {
   Sparse differences;
   Sparse matrix;
   double slowest_diffusion = 0;
+  double fastest = 0;
   std::map<int, Eigen::SimplicialLDLT<Sparse>> factors;
 
   /// Appends the faces across one axis.
@@ -180,6 +191,7 @@ Generator::Generator(const GibbsLaw& law, double beta, const std::vector<Axis>& 
   p.differences.resize(static_cast<Eigen::Index>(entries.size() / 2), p.roots.size());
   p.differences.setFromTriplets(entries.begin(), entries.end());
   p.matrix = Sparse(p.differences.transpose()) * p.differences;
+  p.fastest = p.matrix.coeffs().maxCoeff();
 }
 
 Generator::Generator(Generator&&) noexcept = default;
@@ -199,6 +211,11 @@ Matrix Generator::smooth(const Matrix& vectors, double shift) {
   const auto [entry, is_new] = parts_->factors.try_emplace(level);
   if (is_new) entry->second.setShift(std::ldexp(lowest, 4 * level)).compute(parts_->matrix);
   return entry->second.solve(vectors);
+}
+
+Matrix Generator::filter(const Matrix& vectors, double rate) {
+  const double cutoff = 1e4 * std::max(rate, parts_->slowest_diffusion);
+  return parts_->fastest > 100 * cutoff ? Matrix(cutoff * smooth(vectors, cutoff)) : vectors;
 }
 
 double Generator::sum_at_edges(const Vector& values) const {

@@ -28,6 +28,10 @@ class Generator {
   /// of free diffusion if that is more.
   [[nodiscard]] Matrix smooth(const Matrix& vectors, double shift);
 
+  /// Removes what varies far faster than `rate`, if the cells are small enough to hold any: its
+  /// energy would drown slow rates in rounding. Scales the rest.
+  [[nodiscard]] Matrix filter(const Matrix& vectors, double rate);
+
   /// The sum of `values` over the cells in the outer twentieths of a window.
   [[nodiscard]] double sum_at_edges(const Vector& values) const;
 

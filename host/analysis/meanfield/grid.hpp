@@ -22,6 +22,7 @@ struct Pair {
 
   T& operator[](Side side) { return side == Side::kX ? x : y; }
   const T& operator[](Side side) const { return side == Side::kX ? x : y; }
+  bool operator==(const Pair&) const = default;
 };
 
 inline constexpr std::array<Side, 2> kSides{Side::kX, Side::kY};

@@ -15,6 +15,9 @@ using MatrixView = Eigen::Ref<const Matrix>;
 inline Eigen::Map<const Vector> as_vector(std::span<const double> values) {
   return {values.data(), static_cast<Eigen::Index>(values.size())};
 }
+inline Eigen::Map<Vector> as_mutable_vector(std::span<double> values) {
+  return {values.data(), static_cast<Eigen::Index>(values.size())};
+}
 inline std::vector<double> to_values(const Vector& vector) {
   return {vector.begin(), vector.end()};
 }

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <limits>
 #include <random>
 
 namespace saddlefield::meanfield {
 namespace {
 
-constexpr int kMaxEnrichments = 40;
-constexpr Eigen::Index kMaxBasis = 200;
+constexpr int kMaxSearchRounds = 30;
+constexpr int kMaxFollowRounds = 10;
+/// Modes well behind the first need no more than this relative accuracy.
+constexpr double kTrailingTolerance = 1e-7;
+constexpr Eigen::Index kMaxBasis = 160;
 constexpr Eigen::Index kSeedBlock = 6;
 /// A candidate is dropped when less than this share of it lies outside the basis.
 constexpr double kNovelty = 1e-8;
@@ -21,6 +24,12 @@ void append_columns(Matrix& matrix, const Matrix& columns) {
 }
 
 }  // namespace
+
+double smooth_distance(std::complex<double> a, std::complex<double> b) {
+  if (a == b) return 0;
+  return std::hypot(a.real() - b.real(),
+                    (a.imag() * a.imag() - b.imag() * b.imag()) / (std::abs(a) + std::abs(b)));
+}
 
 ModeSearch::ModeSearch(const GridEquilibrium& equilibrium, double eta, Pair<Generator> generators,
                        std::function<bool()> cancelled)
@@ -99,7 +108,7 @@ void ModeSearch::seed(Side side, Eigen::Index modes) {
   extend_with_coupling(side, lowest);
 }
 
-std::vector<ModeSearch::Mode> ModeSearch::project() const {
+std::vector<ModeSearch::Mode> ModeSearch::project() {
   Pair<Matrix> scaled;
   Vector rates(spaces_.x.basis.cols() + spaces_.y.basis.cols());
   const Pair<Eigen::Index> first{0, spaces_.x.basis.cols()};
@@ -118,6 +127,8 @@ std::vector<ModeSearch::Mode> ModeSearch::project() const {
   const Matrix turning = transpose_times(scaled.x, times(coupling_, scaled.y));
   matrix.topRightCorner(turning.rows(), turning.cols()) = -turning;
   matrix.bottomLeftCorner(turning.cols(), turning.rows()) = turning.transpose();
+  rounding_ =
+      kRateRounding + 4 * std::numeric_limits<double>::epsilon() * matrix.cwiseAbs().maxCoeff();
   const GeneralEigen eigen = general_eigen(matrix, true);
   std::vector<Mode> modes;
   for (Eigen::Index k = 0; k < matrix.rows();) {
@@ -128,6 +139,8 @@ std::vector<ModeSearch::Mode> ModeSearch::project() const {
     for (const Side side : kSides) {
       mode.shape[side] = times(scaled[side], vector.middleRows(first[side], scaled[side].cols()));
     }
+    // A pair counts twice, so that the count holds where two real eigenvalues become one pair.
+    if (parts == 2) modes.push_back(Mode(mode));
     k += parts;
   }
   std::ranges::stable_sort(modes, std::greater<>(),
@@ -155,9 +168,10 @@ void ModeSearch::enrich(const std::vector<Mode>& modes) {
         residual.col(0) -= mode.value.imag() * shapes[side].col(1);
         residual.col(1) += mode.value.imag() * shapes[side].col(0);
       }
-      const Matrix correction =
-          space.generator.smooth(residual / rates_[side], std::abs(mode.value) / rates_[side]);
-      for (const Matrix& vectors : {correction, couple(side, shapes[opponent(side)])}) {
+      const double rate = std::abs(mode.value) / rates_[side];
+      const Matrix correction = space.generator.smooth(residual / rates_[side], rate);
+      const Matrix coupled = space.generator.filter(couple(side, shapes[opponent(side)]), rate);
+      for (const Matrix& vectors : {correction, coupled}) {
         if (vectors.norm() > 1e-11 * size) append_columns(candidates[side], vectors);
       }
     }
@@ -167,7 +181,7 @@ void ModeSearch::enrich(const std::vector<Mode>& modes) {
   }
 }
 
-Eigenvalues ModeSearch::converge(const Chooser& choose, double tolerance) {
+Eigenvalues ModeSearch::converge(const Chooser& choose, double tolerance, int max_rounds) {
   Eigenvalues before;
   for (int round = 0;; ++round) {
     if (cancelled_ && cancelled_()) throw Interrupted("Interrupted.");
@@ -175,17 +189,23 @@ Eigenvalues ModeSearch::converge(const Chooser& choose, double tolerance) {
     modes_.clear();
     Eigenvalues values;
     std::vector<Mode> moving;
+    double first = -HUGE_VAL;
     for (const std::size_t index : choose(all)) {
-      const Mode& mode = modes_.emplace_back(all[index]);
-      double change = std::abs(mode.value);
-      for (const auto earlier : before) change = std::min(change, std::abs(mode.value - earlier));
-      if (values.empty()) last_change_ = change;
-      if (round == 0 || change > tolerance * std::abs(mode.value) + kRateRounding) {
-        moving.push_back(mode);
-      }
-      values.push_back(mode.value);
+      values.push_back(modes_.emplace_back(all[index]).value);
+      first = std::max(first, values.back().real());
     }
-    if (moving.empty() || round == kMaxEnrichments ||
+    for (const Mode& mode : modes_) {
+      double change = HUGE_VAL;
+      for (const auto earlier : before)
+        change = std::min(change, smooth_distance(mode.value, earlier));
+      if (mode.value.real() == first) last_change_ = std::max(change, rounding_);
+      const bool trailing = mode.value.real() < 1.01 * first;
+      const double relative = std::max(tolerance, trailing ? kTrailingTolerance : 0);
+      const bool twin =
+          mode.value.imag() > 0 && std::ranges::count(moving, mode.value, &Mode::value) > 0;
+      if (!twin && change > relative * std::abs(mode.value) + rounding_) moving.push_back(mode);
+    }
+    if (moving.empty() || round == max_rounds ||
         std::max(coupling_.rows(), coupling_.cols()) > kMaxBasis) {
       return values;
     }
@@ -213,11 +233,15 @@ Eigenvalues ModeSearch::slowest(std::size_t count, double tolerance) {
   }
   return converge(
       [&](const std::vector<Mode>& modes) {
-        std::vector<std::size_t> chosen(std::min(count, modes.size()));
-        std::iota(chosen.begin(), chosen.end(), 0);
+        std::vector<std::size_t> chosen;
+        for (std::size_t found = 0; found < count && chosen.size() < modes.size(); ++found) {
+          const bool pair = modes[chosen.size()].value.imag() > 0;
+          chosen.push_back(chosen.size());
+          if (pair) chosen.push_back(chosen.size());
+        }
         return chosen;
       },
-      tolerance);
+      tolerance, kMaxSearchRounds);
 }
 
 Eigenvalues ModeSearch::follow(const ModeSearch& other, const Eigenvalues& targets,
@@ -234,7 +258,9 @@ Eigenvalues ModeSearch::follow(const ModeSearch& other, const Eigenvalues& targe
     for (Eigen::Index k = 0; k < vectors.cols(); ++k) {
       moved.col(k) = spaces_[side].generator.from_other(source.generator, vectors.col(k));
     }
-    extend_with_coupling(side, moved);
+    double fastest = 0;
+    for (const auto target : targets) fastest = std::max(fastest, std::abs(target));
+    extend_with_coupling(side, spaces_[side].generator.filter(moved, fastest / rates_[side]));
   }
   return converge(
       [&](const std::vector<Mode>& modes) {
@@ -247,7 +273,7 @@ Eigenvalues ModeSearch::follow(const ModeSearch& other, const Eigenvalues& targe
         }
         return chosen;
       },
-      tolerance);
+      tolerance, kMaxFollowRounds);
 }
 
 }  // namespace saddlefield::meanfield

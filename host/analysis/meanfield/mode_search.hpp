@@ -11,6 +11,10 @@ namespace saddlefield::meanfield {
 
 using Eigenvalues = std::vector<std::complex<double>>;
 
+/// A distance that stays small where two real eigenvalues meet and turn complex: there the square
+/// of the imaginary part is the smooth quantity.
+double smooth_distance(std::complex<double> a, std::complex<double> b);
+
 /// Slow modes of the linearised flow at one cell size, by Davidson's method.
 ///
 /// With H the players' generators and C = beta times K between their weighted cells, the flow is
@@ -25,7 +29,7 @@ class ModeSearch {
   ModeSearch(const GridEquilibrium& equilibrium, double eta, Pair<Generator> generators,
              std::function<bool()> cancelled);
 
-  /// Finds the `count` modes of greatest real part.
+  /// Finds the `count` modes of greatest real part. A conjugate pair is listed twice.
   Eigenvalues slowest(std::size_t count, double tolerance);
   /// Finds the modes nearest to `targets`, starting from those of a search with other cells.
   Eigenvalues follow(const ModeSearch& other, const Eigenvalues& targets, double tolerance);
@@ -53,11 +57,11 @@ class ModeSearch {
   Matrix extend(Side side, Matrix candidates);
   void extend_with_coupling(Side side, const Matrix& candidates);
   void seed(Side side, Eigen::Index modes);
-  [[nodiscard]] std::vector<Mode> project() const;
+  std::vector<Mode> project();
   /// The mode plus its coupled part: what the generator acts on.
   [[nodiscard]] Matrix drive(Side side, const Mode& mode) const;
   void enrich(const std::vector<Mode>& modes);
-  Eigenvalues converge(const Chooser& choose, double tolerance);
+  Eigenvalues converge(const Chooser& choose, double tolerance, int max_rounds);
 
   const GridEquilibrium& equilibrium_;
   Pair<double> rates_;
@@ -66,6 +70,7 @@ class ModeSearch {
   Matrix coupling_;  ///< C between the bases.
   std::vector<Mode> modes_;
   double last_change_ = 0;
+  double rounding_ = 0;  ///< Of the projection's eigenvalues.
 };
 
 }  // namespace saddlefield::meanfield

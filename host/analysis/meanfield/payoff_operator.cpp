@@ -107,7 +107,7 @@ PayoffOperator::PayoffOperator(const formula::Game& game, Pair<Grid> grids, doub
 const Pair<Grid>& PayoffOperator::grids() const { return parts_->grids; }
 double PayoffOperator::range() const { return parts_->range; }
 double PayoffOperator::rounding() const { return parts_->rounding; }
-bool PayoffOperator::is_truncated() const { return parts_->coupling.truncated; }
+double PayoffOperator::shortfall() const { return parts_->coupling.shortfall; }
 bool PayoffOperator::is_factored() const { return parts_->coupling.table.size() == 0; }
 std::size_t PayoffOperator::rank() const { return parts_->coupling.left.cols(); }
 
@@ -131,7 +131,7 @@ void PayoffOperator::potential(Side side, std::span<const double> opponent_masse
                                std::span<double> result) const {
   const CompressedMatrix& coupling = parts_->coupling;
   const auto masses = as_vector(opponent_masses);
-  Eigen::Map<Vector> sum(result.data(), static_cast<Eigen::Index>(result.size()));
+  auto sum = as_mutable_vector(result);
   sum = (masses.sum() * parts_->own[side]).array() + parts_->own[opponent(side)].dot(masses);
   if (is_factored()) {
     const Matrix& own = side == Side::kX ? coupling.left : coupling.right;

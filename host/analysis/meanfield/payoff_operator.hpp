@@ -14,7 +14,7 @@ namespace saddlefield::meanfield {
 class PayoffOperator {
  public:
   /// The entries are right to about `tolerance`, or to rounding, unless the coupling would take
-  /// more than `max_numbers` to store: see `is_truncated`. Throws NumericalError if the payoff is
+  /// more than `max_numbers` to store: see `shortfall`. Throws NumericalError if the payoff is
   /// not finite at a node.
   PayoffOperator(const formula::Game& game, Pair<Grid> grids, double tolerance,
                  std::size_t max_numbers);
@@ -33,8 +33,8 @@ class PayoffOperator {
   [[nodiscard]] double range() const;
   /// About what rounding does to an entry.
   [[nodiscard]] double rounding() const;
-  /// Whether the rank was cut short of the tolerance.
-  [[nodiscard]] bool is_truncated() const;
+  /// If the rank was cut short of the tolerance, the largest error that was seen; otherwise 0.
+  [[nodiscard]] double shortfall() const;
   [[nodiscard]] std::size_t stored_numbers() const;
   /// False when the coupling is a plain table.
   [[nodiscard]] bool is_factored() const;

@@ -194,7 +194,7 @@ class GridSolver {
   /// Refines until the grids meet `tolerance`. False if the limits came first.
   bool adapt(double beta, double tolerance) {
     for (;;) {
-      if (now_->payoff.is_truncated()) return false;
+      if (now_->payoff.shortfall() > 0) return false;
       double affordable = goal(tolerance);
       Pair<std::vector<Axis>> axes = wanted_axes(affordable);
       while (!fits(axes) && affordable < 1) axes = wanted_axes(affordable *= 3);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 
 #include "analysis/meanfield/mode_search.hpp"
 
@@ -26,12 +27,15 @@ std::size_t cell_count(const std::vector<Axis>& axes, std::size_t cells) {
   return total;
 }
 
+double real_part(std::complex<double> value) { return value.real(); }
+
 struct Level {
   double step;  ///< The square of the cell size, in any unit.
   Eigenvalues values;
 };
 
-/// The polynomial through the last `count` levels, at `step`.
+/// The polynomial through the last `count` levels, at `step`: of the real parts, and of the squares
+/// of the imaginary parts.
 Eigenvalues extrapolated(const std::vector<Level>& levels, std::size_t count, double step) {
   const auto last = std::span(levels).last(std::min(count, levels.size()));
   Eigenvalues result(levels.back().values.size());
@@ -40,7 +44,40 @@ Eigenvalues extrapolated(const std::vector<Level>& levels, std::size_t count, do
     for (const Level& other : last) {
       if (&other != &level) weight *= (step - other.step) / (level.step - other.step);
     }
-    for (std::size_t k = 0; k < result.size(); ++k) result[k] += weight * level.values[k];
+    for (std::size_t k = 0; k < result.size(); ++k) {
+      const std::complex<double> value = level.values[k];
+      result[k] += weight * std::complex(value.real(), value.imag() * value.imag());
+    }
+  }
+  for (auto& value : result) value.imag(std::sqrt(std::max(0.0, value.imag())));
+  return result;
+}
+
+/// The first `count` by falling real part, each pair once. `lower` is a cruder estimate of each.
+Eigenvalues listed(const Eigenvalues& values, const Eigenvalues& lower, double noise,
+                   std::size_t count) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater<>(),
+                           [&](std::size_t k) { return values[k].real(); });
+  Eigenvalues result;
+  Eigenvalues unpaired;
+  for (const std::size_t k : order) {
+    // The linearised flow is always stable; extrapolated rounding must not say otherwise.
+    std::complex<double> value(std::min(values[k].real(), 0.0), values[k].imag());
+    const double error = smooth_distance(values[k], lower[k]) + noise + kSmallestRate;
+    if (result.size() == count ||
+        (!result.empty() && error > 0.01 * std::abs(value) + 2 * (noise + kSmallestRate)))
+      break;
+    if (smooth_distance(value, value.real()) < error) value.imag(0);
+    const auto twin = std::ranges::find_if(
+        unpaired, [&](auto other) { return smooth_distance(value, other) <= 4 * error; });
+    if (value.imag() > 0 && twin != unpaired.end()) {
+      unpaired.erase(twin);
+      continue;
+    }
+    result.push_back(value);
+    if (value.imag() > 0) unpaired.push_back(value);
   }
   return result;
 }
@@ -54,7 +91,7 @@ Spectrum linear_stability(const GridEquilibrium& equilibrium, double eta, std::s
   Spectrum spectrum;
   const Pair<std::vector<Axis>> axes{generator_axes(equilibrium.laws.x),
                                      generator_axes(equilibrium.laws.y)};
-  double at_edge = 0;
+  double least_change = 0;
   for (const std::size_t cells : kCellCounts) {
     if (levels.size() >= 2 &&
         std::max(cell_count(axes.x, cells), cell_count(axes.y, cells)) > kMaxCells)
@@ -73,25 +110,23 @@ Spectrum linear_stability(const GridEquilibrium& equilibrium, double eta, std::s
     previous = std::move(search);
     if (levels.size() == 1) continue;
     const std::size_t order = std::min(kExtrapolatedLevels, levels.size());
-    spectrum.eigenvalues = extrapolated(levels, order, 0);
-    const auto leading =
-        std::ranges::max_element(spectrum.eigenvalues, {}, [](auto value) { return value.real(); });
-    const std::size_t index = leading - spectrum.eigenvalues.begin();
-    const auto lower = extrapolated(levels, order - 1, 0)[index];
-    // A tail heavier than a Gaussian's has a continuum of modes, which a window cuts into steps.
-    at_edge = std::abs(*leading) * std::min(1.0, 20 * previous->edge_share(index));
-    spectrum.error = std::max({std::abs(*leading - lower), previous->last_change(), kSmallestRate});
-    if (levels.size() > 2 && spectrum.error <= tolerance * std::abs(*leading) + kSmallestRate)
-      break;
+    const Eigenvalues values = extrapolated(levels, order, 0);
+    const Eigenvalues lower = extrapolated(levels, order - 1, 0);
+    const std::size_t first = std::ranges::max_element(values, {}, real_part) - values.begin();
+    const double size = std::abs(values[first]);
+    const double change =
+        std::max(smooth_distance(values[first], lower[first]), previous->last_change());
+    const bool stalled = levels.size() > kExtrapolatedLevels + 1 && change > least_change / 2;
+    if (change <= least_change || levels.size() <= kExtrapolatedLevels) {
+      least_change = change;
+      // A tail heavier than a Gaussian's has a continuum of modes, which a window cuts into steps.
+      const double at_edge = size * std::min(1.0, 20 * previous->edge_share(first));
+      spectrum = {
+          listed(values, lower, previous->last_change(), count),
+          std::max({change, std::abs(values[first] - lower[first]), at_edge, kSmallestRate})};
+    }
+    if (stalled || (levels.size() > 2 && change <= tolerance * size + kSmallestRate)) break;
   }
-  spectrum.error += at_edge;
-  // The linearised flow is always stable; extrapolated rounding must not say otherwise.
-  for (auto& value : spectrum.eigenvalues) {
-    value = {std::min(value.real(), 0.0), std::abs(value.imag())};
-  }
-  std::ranges::stable_sort(spectrum.eigenvalues, std::greater<>(),
-                           [](auto value) { return value.real(); });
-  spectrum.eigenvalues.resize(std::min(count, spectrum.eigenvalues.size()));
   return spectrum;
 }
 

@@ -1,0 +1,129 @@
+#include "analysis/meanfield/stepper.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "analysis/meanfield/linear_algebra.hpp"
+
+namespace saddlefield::meanfield {
+namespace {
+
+/// Farther from the equilibrium than this, its defect would only add noise where there is no mass.
+constexpr double kBalancedWithin = 0.2;
+constexpr std::size_t kParallelNodes = 4096;
+
+/// The weight of the result with `count` substeps, among those with `fewest` to Stepper::kOrder.
+double extrapolation_weight(int count, int fewest) {
+  double weight = count < fewest ? 0 : 1;
+  for (int other = fewest; other <= Stepper::kOrder; ++other) {
+    if (other != count) weight *= static_cast<double>(count) / (count - other);
+  }
+  return weight;
+}
+
+Values diffusion_rates(const Grid& grid) {
+  Values rates(grid.size());
+  for (std::size_t a = 0; a < grid.axes().size(); ++a) {
+    const Lines lines = grid.lines(a);
+    for (std::size_t i = 0; i < grid.axes()[a].size(); ++i) {
+      const double cell = grid.axes()[a].weights()[i];
+      for (std::size_t line = 0; line < lines.count; ++line) {
+        const double radius =
+            a == 1 ? volume_factor(grid.domain(), 0, grid.axes()[0].nodes()[line]) : 1;
+        rates[lines.index(line, i)] += 10 / (cell * cell * radius * radius);
+      }
+    }
+  }
+  return rates;
+}
+
+}  // namespace
+
+Stepper::Stepper(PayoffOperator payoff, const GridEquilibrium* equilibrium)
+    : payoff_(std::move(payoff)), workers_(kOrder) {
+  for (const Side side : kSides) {
+    const Grid& grid = payoff_.grid(side);
+    stiffness_[side] = diffusion_rates(grid);
+    for (Worker& worker : workers_) {
+      worker.potentials[side].resize(grid.size());
+      for (std::size_t a = 0; a < grid.axes().size(); ++a)
+        worker.transports[side].emplace_back(grid, a);
+    }
+    if (equilibrium == nullptr) continue;
+    equilibrium_[side] = equilibrium->laws[side].masses;
+    const Values potential = payoff_.potential(side, equilibrium->laws[opponent(side)].masses);
+    for (const AxisTransport& transport : workers_[0].transports[side]) {
+      defects_[side].push_back(
+          transport.rate({potential, cost_sign(side), 1 / equilibrium->beta}, equilibrium_[side]));
+    }
+  }
+}
+
+double Stepper::distance(const Pair<Values>& masses) const {
+  if (equilibrium_.x.empty()) return HUGE_VAL;
+  return (as_vector(masses.x) - as_vector(equilibrium_.x)).lpNorm<1>() +
+         (as_vector(masses.y) - as_vector(equilibrium_.y)).lpNorm<1>();
+}
+
+void Stepper::substeps(Worker& worker, double duration, std::span<const Rates> rates, Side first,
+                       bool balanced) const {
+  for (const auto [beta, eta] : rates) {
+    for (const Side side : {first, opponent(first)}) {
+      Values& masses = worker.masses[side];
+      payoff_.potential(side, worker.masses[opponent(side)], worker.potentials[side]);
+      const double own =
+          duration * (side == Side::kX ? 1 : eta) / static_cast<double>(rates.size());
+      for (std::size_t a = 0; a < worker.transports[side].size(); ++a) {
+        if (balanced) as_mutable_vector(masses) -= own * as_vector(defects_[side][a]);
+        worker.transports[side][a].relax({worker.potentials[side], cost_sign(side), 1 / beta}, own,
+                                         masses);
+      }
+      // Only rounding changes the sum, but a long step magnifies it.
+      as_mutable_vector(masses) *= 1 / as_vector(masses).sum();
+    }
+  }
+}
+
+Stepper::Step Stepper::step(const Pair<Values>& from, double duration,
+                            const std::function<Rates(double)>& rates) {
+  std::array<std::array<Rates, kOrder>, kOrder> table{};
+  for (int count = 1; count <= kOrder; ++count) {
+    for (int k = 0; k < count; ++k) table[count - 1][k] = rates(duration * (k + 1) / count);
+  }
+  const Rates last = table[0][0];
+  const bool balanced = distance(from) < kBalancedWithin;
+  const auto run = [&](int count) {
+    workers_[count - 1].masses = from;
+    substeps(workers_[count - 1], duration, std::span(table[count - 1]).first(count),
+             last.eta < 1 ? Side::kY : Side::kX, balanced);
+  };
+  if (from.x.size() + from.y.size() < kParallelNodes) {
+    for (int count = kOrder; count > 0; --count) run(count);
+  } else {
+#pragma omp parallel for schedule(dynamic)
+    for (int count = kOrder; count > 0; --count) run(count);
+  }
+  Step result{.masses = workers_.back().masses};
+  for (const Side side : kSides) {
+    const auto finest = as_vector(workers_.back().masses[side]);
+    auto masses = as_mutable_vector(result.masses[side]);
+    Vector error = Vector::Zero(finest.size());
+    for (int count = 1; count < kOrder; ++count) {
+      const auto difference = as_vector(workers_[count - 1].masses[side]) - finest;
+      const double weight = extrapolation_weight(count, 1);
+      masses += weight * difference;
+      error += (weight - extrapolation_weight(count, 2)) * difference;
+    }
+    masses *= 1 / masses.sum();
+    result.error += error.lpNorm<1>();
+    result.change += (masses - as_vector(from[side])).lpNorm<1>();
+    const double reach = duration * (side == Side::kX ? 1 : last.eta) / last.beta;
+    result.rounding +=
+        100 * std::numeric_limits<double>::epsilon() *
+        (10 + reach * as_vector(from[side]).cwiseAbs().dot(as_vector(stiffness_[side])));
+  }
+  if (!std::isfinite(result.error)) result.error = HUGE_VAL;
+  return result;
+}
+
+}  // namespace saddlefield::meanfield
