@@ -13,6 +13,11 @@ target_compile_options(sf_options INTERFACE
 # Neither changes a result. They let position-independent code inline its own functions and sqrt.
 target_compile_options(sf_options INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition -fno-math-errno>)
+if(CMAKE_UNITY_BUILD)
+  # g++ takes an included .cpp file for a header.
+  target_compile_options(sf_options INTERFACE
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 target_link_libraries(sf_options INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
 
 # sf_module(name dependencies...) makes the library sf_<name> of this folder's .cpp files.
