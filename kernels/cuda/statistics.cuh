@@ -1,55 +1,72 @@
 #pragma once
 
-#include <thrust/binary_search.h>
 #include <thrust/copy.h>
 #include <thrust/device_ptr.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
-#include <thrust/extrema.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
-#include <thrust/sequence.h>
 #include <thrust/sort.h>
-#include <thrust/transform.h>
-#include <thrust/transform_reduce.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "kernels/common/statistics.hpp"
+#include "kernels/common/statistics_line.hpp"
 
 // The loops of the diagnostics in Thrust. No floating-point sum here uses atomics or a scan, whose
 // order varies, so results repeat on one device model. Under an ordinary compiler the same text
 // runs on Thrust's host back end.
+//
+// Each instance of a Thrust sort, scan or reduction takes seconds to compile, so there is one of
+// each, and everything else is a for_each.
 
 namespace saddlefield::statistics {
 
-struct AddSums {
-  template <int Width>
-  SF_ANYWHERE Sums<Width> operator()(Sums<Width> a, const Sums<Width>& b) const {
-    for (int k = 0; k < Width; ++k) a.at[k] += b.at[k];
-    return a;
+/// One thread's share of a sum: every `threads`th term, so that neighbours read neighbours.
+template <class Terms>
+struct SumStrided {
+  Terms terms;
+  std::size_t count, threads;
+  double* partial;  ///< A run of `threads` values for each of the sums.
+
+  SF_ANYWHERE void operator()(std::size_t thread) const {
+    decltype(terms(0)) sums;
+    for (std::size_t i = thread; i < count; i += threads) {
+      const auto term = terms(i);
+      for (int k = 0; k < sums.kWidth; ++k) sums.at[k] += term.at[k];
+    }
+    for (int k = 0; k < sums.kWidth; ++k) partial[k * threads + thread] = sums.at[k];
   }
 };
 
 template <class Terms>
-struct KeyOf {
+struct LabelByKey {
   Terms terms;
+  double* keys;
+  std::int64_t* order;
 
-  SF_ANYWHERE int operator()(std::size_t i) const {
+  SF_ANYWHERE void operator()(std::size_t i) const {
     Sums<Terms::kWidth> unused;
-    int found = 0;
     terms(i, [&](int key) {
-      found = key;
+      keys[i] = key;
       return unused.at;
     });
-    return found;
+    order[i] = static_cast<std::int64_t>(i);
+  }
+};
+
+struct FindEndOfKey {
+  SortedParticles keys;
+  std::int64_t* ends;
+
+  SF_ANYWHERE void operator()(std::size_t key) const {
+    ends[key] = static_cast<std::int64_t>(keys.first_where(
+        [&](std::size_t i) { return keys.positions[i] > static_cast<double>(key); }));
   }
 };
 
@@ -57,13 +74,13 @@ struct KeyOf {
 template <class Terms>
 struct SumStretch {
   Terms terms;
-  const std::size_t* order;
-  const std::size_t* starts;
+  const std::int64_t* order;
+  const std::int64_t* starts;
   double* totals;
 
   SF_ANYWHERE void operator()(std::size_t stretch) const {
     Sums<Terms::kWidth> sums;
-    for (std::size_t place = starts[stretch]; place < starts[stretch + 1]; ++place) {
+    for (std::int64_t place = starts[stretch]; place < starts[stretch + 1]; ++place) {
       terms(order[place], [&](int /*key*/) { return sums.at; });
     }
     for (int k = 0; k < Terms::kWidth; ++k) totals[stretch * Terms::kWidth + k] = sums.at[k];
@@ -73,24 +90,27 @@ struct SumStretch {
 /// Adds up one of the sums of one key over the key's stretches.
 struct JoinStretches {
   const double* totals;
-  const std::size_t* first_stretch;
+  const std::int64_t* first_stretch;
   std::size_t width;
+  double* sums;
 
-  SF_ANYWHERE double operator()(std::size_t entry) const {
+  SF_ANYWHERE void operator()(std::size_t entry) const {
     double sum = 0;
-    for (std::size_t s = first_stretch[entry / width]; s < first_stretch[entry / width + 1]; ++s) {
+    for (auto s = first_stretch[entry / width]; s < first_stretch[entry / width + 1]; ++s) {
       sum += totals[s * width + entry % width];
     }
-    return sum;
+    sums[entry] = sum;
   }
 };
 
 template <class From, class To>
 struct Rescale {
+  const From* from;
+  To* to;
   double factor;
 
-  SF_ANYWHERE To operator()(From value) const {
-    return static_cast<To>(static_cast<double>(value) * factor);
+  SF_ANYWHERE void operator()(std::size_t i) const {
+    to[i] = static_cast<To>(static_cast<double>(from[i]) * factor);
   }
 };
 
@@ -99,15 +119,17 @@ class ThrustLoops {
   template <class T>
   using Buffer = thrust::device_vector<T>;
 
+  /// The buffer may be longer than `count`, and its old values are lost.
   template <class T>
-  static T* pointer(Buffer<T>& buffer) {
-    return thrust::raw_pointer_cast(buffer.data());
+  static T* reserve(Buffer<T>& buffer, std::size_t count) {
+    if (buffer.size() < count) Buffer<T>(count).swap(buffer);
+    return pointer(buffer);
   }
   template <class T>
   static const T* share(std::span<const T> values, Buffer<T>& buffer) {
-    buffer.resize(values.size());
-    thrust::copy(values.data(), values.data() + values.size(), buffer.begin());
-    return pointer(buffer);
+    T* shared = reserve(buffer, values.size());
+    thrust::copy_n(values.data(), values.size(), thrust::device_pointer_cast(shared));
+    return shared;
   }
   template <class T>
   static std::vector<T> fetch(const T* values, std::size_t count) {
@@ -118,86 +140,82 @@ class ThrustLoops {
 
   template <class Function>
   void for_each(std::size_t count, Function function) const {
-    thrust::for_each_n(thrust::device, Index(0), count, function);
+    thrust::for_each_n(thrust::device, thrust::counting_iterator<std::size_t>(0), count, function);
   }
 
   template <class Terms>
-  auto sum(std::size_t count, Terms terms, std::size_t /*particles_per_term*/ = 1) const {
-    return thrust::transform_reduce(thrust::device, Index(0), Index(count), terms,
-                                    std::invoke_result_t<Terms, std::size_t>{}, AddSums{});
+  auto sum(std::size_t count, Terms terms, std::size_t /*particles_per_term*/ = 1) {
+    std::invoke_result_t<Terms, std::size_t> total;
+    const std::size_t threads = std::min(count, kThreads);
+    double* partial = reserve(partial_, threads * total.kWidth);
+    for_each(threads, SumStrided<Terms>{terms, count, threads, partial});
+    for (int k = 0; k < total.kWidth; ++k, partial += threads) {
+      total.at[k] = thrust::reduce(thrust::device, partial, partial + threads);
+    }
+    return total;
   }
 
   template <class Terms>
   std::vector<double> sum_by_key(std::size_t count, Terms terms) {
     const auto keys = static_cast<std::size_t>(terms.keys());
-    keys_.resize(count);
-    order_.resize(count);
-    thrust::transform(thrust::device, Index(0), Index(count), keys_.begin(), KeyOf<Terms>{terms});
-    thrust::sequence(order_.begin(), order_.end());
-    thrust::stable_sort_by_key(keys_.begin(), keys_.end(), order_.begin());
-
-    Buffer<std::size_t> starts;
-    Buffer<std::size_t> first_stretch;
-    cut_stretches(keys, starts, first_stretch);
-    Buffer<double> totals((starts.size() - 1) * Terms::kWidth);
-    for_each(starts.size() - 1,
-             SumStretch<Terms>{terms, pointer(order_), pointer(starts), pointer(totals)});
-    Buffer<double> sums(keys * Terms::kWidth);
-    thrust::transform(thrust::device, Index(0), Index(sums.size()), sums.begin(),
-                      JoinStretches{pointer(totals), pointer(first_stretch), Terms::kWidth});
-    return fetch(pointer(sums), sums.size());
+    for_each(count, LabelByKey<Terms>{terms, reserve(keys_, count), reserve(labels_, count)});
+    sort_with_labels(pointer(keys_), count);
+    const std::size_t stretches = cut_stretches(count, keys);
+    double* totals = reserve(partial_, (stretches + keys) * Terms::kWidth);
+    double* sums = totals + stretches * Terms::kWidth;
+    for_each(stretches, SumStretch<Terms>{terms, pointer(labels_), pointer(starts_), totals});
+    for_each(keys * Terms::kWidth, JoinStretches{totals, pointer(firsts_), Terms::kWidth, sums});
+    return fetch(sums, keys * Terms::kWidth);
   }
 
-  static std::pair<double, double> range(const double* values, std::size_t count) {
-    const auto first = thrust::device_pointer_cast(values);
-    const auto extremes = thrust::minmax_element(first, first + count);
-    return {*extremes.first, *extremes.second};
-  }
-
-  static void sort(const double* values, std::size_t count, Buffer<double>& sorted) {
-    const auto first = thrust::device_pointer_cast(values);
-    sorted.assign(first, first + count);
-    thrust::sort(sorted.begin(), sorted.end());
+  void sort(const double* values, std::size_t count, double* sorted) {
+    for_each(count, Rescale<double, double>{values, sorted, 1});
+    reserve(labels_, count);
+    sort_with_labels(sorted, count);
   }
 
   /// Weights are scanned as integers, whose sums do not depend on their order.
-  static void sort_weighted(const double* values, const double* weights, std::size_t count,
-                            double total, Buffer<double>& sorted, Buffer<double>& cumulative) {
-    const auto first = thrust::device_pointer_cast(values);
-    sorted.assign(first, first + count);
-    Buffer<std::int64_t> masses(count + 1);
-    thrust::transform(thrust::device, weights, weights + count, masses.begin() + 1,
-                      Rescale<double, std::int64_t>{0x1p62 / total});
-    thrust::stable_sort_by_key(sorted.begin(), sorted.end(), masses.begin() + 1);
-    thrust::inclusive_scan(masses.begin(), masses.end(), masses.begin());
-    const std::int64_t whole = masses.back();
-    cumulative.resize(count + 1);
-    thrust::transform(masses.begin(), masses.end(), cumulative.begin(),
-                      Rescale<std::int64_t, double>{1 / static_cast<double>(whole)});
+  void sort_weighted(const double* values, const double* weights, std::size_t count, double total,
+                     double* sorted, double* cumulative) {
+    std::int64_t* masses = reserve(labels_, count + 1);
+    for_each(count, Rescale<double, double>{values, sorted, 1});
+    for_each(count, Rescale<double, std::int64_t>{weights, masses, 0x1p62 / total});
+    sort_with_labels(sorted, count);
+    thrust::exclusive_scan(thrust::device, masses, masses + count + 1, masses);
+    const auto whole = static_cast<double>(fetch(masses + count, 1)[0]);
+    for_each(count + 1, Rescale<std::int64_t, double>{masses, cumulative, 1 / whole});
   }
 
  private:
-  using Index = thrust::counting_iterator<std::size_t>;
+  /// Enough to fill a device.
+  static constexpr std::size_t kThreads = 1U << 17U;
 
-  /// Cuts the sorted keys into about 65,536 stretches, which is enough threads to fill a device.
-  void cut_stretches(std::size_t keys, Buffer<std::size_t>& starts,
-                     Buffer<std::size_t>& first_stretch) {
-    Buffer<std::size_t> bounds(keys);
-    const thrust::counting_iterator<int> first_key(0);
-    thrust::upper_bound(keys_.begin(), keys_.end(), first_key, first_key + keys, bounds.begin());
-    const std::size_t longest = std::max<std::size_t>(32, keys_.size() >> 16U);
-    std::vector<std::size_t> cuts{0};
-    std::vector<std::size_t> firsts{0};
-    for (const std::size_t end : fetch(pointer(bounds), keys)) {
-      while (cuts.back() < end) cuts.push_back(std::min(cuts.back() + longest, end));
-      firsts.push_back(cuts.size() - 1);
-    }
-    share<std::size_t>(cuts, starts);
-    share<std::size_t>(firsts, first_stretch);
+  template <class T>
+  static T* pointer(Buffer<T>& buffer) {
+    return thrust::raw_pointer_cast(buffer.data());
   }
 
-  Buffer<int> keys_;
-  Buffer<std::size_t> order_;
+  void sort_with_labels(double* keys, std::size_t count) {
+    thrust::stable_sort_by_key(thrust::device, keys, keys + count, pointer(labels_));
+  }
+
+  /// Cuts the sorted keys into about kThreads stretches, and gives their count.
+  std::size_t cut_stretches(std::size_t count, std::size_t keys) {
+    for_each(keys, FindEndOfKey{{pointer(keys_), nullptr, count}, reserve(firsts_, keys + 1)});
+    const auto longest = static_cast<std::int64_t>(std::max<std::size_t>(32, count / kThreads));
+    std::vector<std::int64_t> starts{0};
+    std::vector<std::int64_t> firsts{0};
+    for (const std::int64_t end : fetch(pointer(firsts_), keys)) {
+      while (starts.back() < end) starts.push_back(std::min(starts.back() + longest, end));
+      firsts.push_back(std::ssize(starts) - 1);
+    }
+    share<std::int64_t>(starts, starts_);
+    share<std::int64_t>(firsts, firsts_);
+    return starts.size() - 1;
+  }
+
+  Buffer<double> keys_, partial_;
+  Buffer<std::int64_t> labels_, starts_, firsts_;
 };
 
 }  // namespace saddlefield::statistics

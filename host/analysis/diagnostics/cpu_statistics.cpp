@@ -51,7 +51,8 @@ class CpuLoops {
   explicit CpuLoops(int threads) : threads_(threads) {}
 
   template <class T>
-  static T* pointer(Buffer<T>& buffer) {
+  static T* reserve(Buffer<T>& buffer, std::size_t count) {
+    if (buffer.size() < count) buffer.resize(count);
     return buffer.data();
   }
   template <class T>
@@ -90,21 +91,14 @@ class CpuLoops {
                     });
   }
 
-  static std::pair<double, double> range(const double* values, std::size_t count) {
-    const auto [least, most] = std::ranges::minmax(std::span(values, count));
-    return {least, most};
-  }
-
-  void sort(const double* values, std::size_t count, Buffer<double>& sorted) const {
-    sorted.resize(count);
-    transport::sort_into({values, count}, sorted, threads_);
+  void sort(const double* values, std::size_t count, double* sorted) const {
+    transport::sort_into({values, count}, {sorted, count}, threads_);
   }
 
   void sort_weighted(const double* values, const double* weights, std::size_t count,
-                     double /*total*/, Buffer<double>& sorted, Buffer<double>& cumulative) const {
-    sorted.resize(count);
-    cumulative.resize(count + 1);
-    transport::sort_and_accumulate({values, count}, {weights, count}, sorted, cumulative, threads_);
+                     double /*total*/, double* sorted, double* cumulative) const {
+    transport::sort_and_accumulate({values, count}, {weights, count}, {sorted, count},
+                                   {cumulative, count + 1}, threads_);
   }
 
  private:

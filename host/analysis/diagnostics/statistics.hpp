@@ -33,7 +33,6 @@ class Statistics {
   virtual std::array<double, 2> first_harmonic(std::size_t coordinate, double period) = 0;
   /// The (dim, dim) mean products of the coordinates less `centre`.
   virtual std::vector<double> second_moments(std::span<const double> centre) = 0;
-  virtual std::pair<double, double> range(std::size_t coordinate) = 0;
   /// See statistics::PanelTerms.
   virtual std::vector<double> panel_sums(std::span<const Partition> axes, Domain::Kind kind) = 0;
   /// See statistics::BinTerms.
@@ -43,6 +42,8 @@ class Statistics {
   virtual void sort() = 0;
   /// Sorts the values of `direction` . x + `offset`.
   virtual void sort_along(std::span<const double> direction, double offset) = 0;
+  /// Sorts a coordinate, and gives its least and greatest value.
+  virtual std::pair<double, double> range(std::size_t coordinate) = 0;
 
   /// The rest refer to the last sort.
   virtual std::vector<double> quantiles(std::span<const double> probabilities) = 0;

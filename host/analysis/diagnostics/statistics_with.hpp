@@ -9,8 +9,8 @@
 
 namespace saddlefield::diagnostics {
 
-/// Statistics over one processor's loops: CpuLoops or statistics::ThrustLoops. These offer buffers,
-/// `share` and `fetch` to move small arrays, sums, and sorts.
+/// Statistics over one processor's loops: CpuLoops or statistics::ThrustLoops. These `reserve`
+/// memory, `share` and `fetch` small arrays, sum and sort.
 template <class Loops>
 class StatisticsWith final : public Statistics {
  public:
@@ -71,7 +71,10 @@ class StatisticsWith final : public Statistics {
     return moments;
   }
 
-  std::pair<double, double> range(std::size_t k) override { return Loops::range(column(k), n_); }
+  std::pair<double, double> range(std::size_t k) override {
+    sort_values(column(k));
+    return {Loops::fetch(sorted_.positions, 1)[0], Loops::fetch(sorted_.positions + n_ - 1, 1)[0]};
+  }
 
   std::vector<double> panel_sums(std::span<const Partition> axes, Domain::Kind kind) override {
     const bool sphere = kind == Domain::Kind::kSphere;
@@ -154,25 +157,25 @@ class StatisticsWith final : public Statistics {
   }
 
   const double* project(const double* direction, double offset) {
-    projected_.resize(n_);
-    loops_.for_each(n_, statistics::Project{cloud_, direction, offset, Loops::pointer(projected_)});
-    return Loops::pointer(projected_);
+    double* projected = Loops::reserve(projected_, n_);
+    loops_.for_each(n_, statistics::Project{cloud_, direction, offset, projected});
+    return projected;
   }
 
   void sort_values(const double* values) {
-    const bool weighted = cloud_.weights != nullptr;
-    if (weighted) {
-      loops_.sort_weighted(values, cloud_.weights, n_, total_, positions_, cumulative_);
+    double* positions = Loops::reserve(positions_, n_);
+    double* cumulative = nullptr;
+    if (cloud_.weights != nullptr) {
+      cumulative = Loops::reserve(cumulative_, n_ + 1);
+      loops_.sort_weighted(values, cloud_.weights, n_, total_, positions, cumulative);
     } else {
-      loops_.sort(values, n_, positions_);
+      loops_.sort(values, n_, positions);
     }
-    sorted_ = {Loops::pointer(positions_), weighted ? Loops::pointer(cumulative_) : nullptr, n_,
-               1 / static_cast<double>(n_)};
+    sorted_ = {positions, cumulative, n_, 1 / static_cast<double>(n_)};
   }
 
   std::vector<double> look_up(std::span<const double> queries, bool quantiles) {
-    numbers_[1].resize(queries.size());
-    double* answers = Loops::pointer(numbers_[1]);
+    double* answers = Loops::reserve(numbers_[1], queries.size());
     loops_.for_each(queries.size(), statistics::LookUp{sorted_, Loops::share(queries, numbers_[0]),
                                                        answers, quantiles});
     return Loops::fetch(answers, queries.size());
