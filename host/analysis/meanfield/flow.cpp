@@ -23,8 +23,11 @@ constexpr double kShareOfChange = 1e-3;
 constexpr double kArrived = 1e-10;
 /// A step that leaves the grids' error this many times the tolerance is taken again on finer ones.
 constexpr double kRetakeAbove = 30;
+/// New grids are dear, so they also split the panels within this factor of needing it.
+constexpr double kRefineAhead = 4;
 /// With the grids at their limits, the largest error that is still an answer.
 constexpr double kAcceptableGridError = 1e-3;
+constexpr std::size_t kMaxLineNodes = 1U << 15;
 constexpr std::size_t kMaxFlowNodes = 1U << 18;
 constexpr std::size_t kMaxFlowNumbers = 1U << 25;
 constexpr double kWidestWindow = 1e15;
@@ -163,7 +166,7 @@ struct Flow::Parts {
   void adopt(FlowPoint next) {
     const double coldest = beta.is_constant() ? std::max(1.0, beta.at(0)) : 100;
     const PayoffOperator table(
-        game, next.grids, tolerance * (has_plane(game) ? 0.03 : 0.001) / coldest, kMaxFlowNumbers);
+        game, next.grids, tolerance * (has_plane(game) ? 0.2 : 0.001) / coldest, kMaxFlowNumbers);
     if (table.shortfall() * beta.at(next.time) > kAcceptableGridError) outgrown(next.time);
     std::optional<GridEquilibrium> balanced;
     if (reference) {
@@ -183,10 +186,12 @@ struct Flow::Parts {
   }
 
   [[noreturn]] static void outgrown(double time) {
-    throw NumericalError(fmt::format(
-        "At t = {:.6g} the flow outgrew its grids, of at most {} nodes a player and {} numbers for "
-        "the payoff. Lower beta, raise grid.tolerance, or use particles.",
-        time, kMaxFlowNodes, kMaxFlowNumbers));
+    throw NumericalError(
+        fmt::format("At t = {:.6g} the flow outgrew its grids, whose limits are {} nodes on a "
+                    "line, {} in a plane, "
+                    "a width of {:g}, and {} numbers for the payoff. Lower beta, confine the "
+                    "players, or use particles.",
+                    time, kMaxLineNodes, kMaxFlowNodes, kWidestWindow, kMaxFlowNumbers));
   }
 
   [[nodiscard]] FlowPoint moved_to(const FlowPoint& from, const Pair<Grid>& grids) const {
@@ -202,13 +207,15 @@ struct Flow::Parts {
   /// The grids that `demands` ask for, as far as the limits allow.
   [[nodiscard]] Pair<Grid> wanted_grids(const Pair<GridDemand>& demands) const {
     Pair<Grid> grids = point->grids;
+    if (std::max(demands.x.worst(), demands.y.worst()) <= tolerance) return grids;
     const bool table = !payoff->is_factored() && game.has_kinks();
     for (const Side side : kSides) {
-      for (double allowed = tolerance; demands[side].worst() > allowed; allowed *= 4) {
+      for (double allowed = tolerance / kRefineAhead; demands[side].worst() > allowed;
+           allowed *= 4) {
         std::vector<Axis> axes = demands[side].axes(grids[side], allowed);
         const bool bounded = std::ranges::all_of(
             axes, [](const Axis& axis) { return axis.high() - axis.low() < kWidestWindow; });
-        if (bounded && node_count(axes) <= kMaxFlowNodes &&
+        if (bounded && node_count(axes) <= (axes.size() == 1 ? kMaxLineNodes : kMaxFlowNodes) &&
             (!table || node_count(axes) * grids[opponent(side)].size() <= kMaxFlowNumbers)) {
           grids[side] = grids[side].with_axes(std::move(axes));
           break;

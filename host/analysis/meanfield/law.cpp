@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/meanfield/flow_grids.hpp"
 #include "analysis/meanfield/refinement.hpp"
 #include "analysis/meanfield/window.hpp"
 
@@ -34,6 +35,31 @@ std::optional<GibbsLaw> direct_gibbs(const Grid& window, const Exponent& exponen
     if (axes == grid.axes() || node_count(axes) > kMaxDirectNodes / (axes.size() == 1 ? 16 : 1)) {
       return refined_gibbs(law, Use::kQuadrature, tolerance);
     }
+  }
+}
+
+Integral adaptive_mean(Grid grid, const Exponent& function, double tolerance,
+                       const std::function<Values(const Grid&)>& masses_on) {
+  const std::size_t max_nodes = grid.axes().size() == 1 ? 1U << 16 : kMaxGridNodes / 4;
+  for (;;) {
+    const Values masses = masses_on(grid);
+    const Values values = function(grid.points());
+    Integral integral;
+    double scale = 0;
+    for (std::size_t i = 0; i < masses.size(); ++i) {
+      if (masses[i] == 0) continue;
+      integral.value += masses[i] * values[i];
+      scale += std::abs(masses[i] * values[i]);
+    }
+    if (!std::isfinite(scale)) return integral;
+    PanelErrors errors = no_errors(grid);
+    raise_errors(errors, weighted_roughness(grid, values, masses, 1e-16 * scale), 0.05);
+    for (const auto& axis : errors) {
+      integral.error = std::accumulate(axis.begin(), axis.end(), integral.error);
+    }
+    std::vector<Axis> axes = split_above(grid, errors, tolerance * scale);
+    if (axes == grid.axes() || node_count(axes) > max_nodes) return integral;
+    grid = grid.with_axes(std::move(axes));
   }
 }
 
@@ -106,24 +132,14 @@ std::optional<GibbsLaw> resolve_gibbs(const Grid& grid, std::span<const double> 
 }
 
 Integral refined_mean(const GibbsLaw& law, Grid grid, const Exponent& function, double tolerance) {
-  const std::size_t max_nodes = law.grid.axes().size() == 1 ? 1U << 16 : kMaxGridNodes / 4;
-  for (;;) {
-    const GibbsLaw finer(grid, law.grid.interpolate(law.log_density, grid));
-    const Values values = function(grid.points());
-    Values sizes = values;
-    for (double& size : sizes) size = std::abs(size);
-    const double scale = finer.mean(sizes);
-    Integral integral{.value = finer.mean(values)};
-    if (!std::isfinite(scale)) return integral;
-    PanelErrors errors = no_errors(grid);
-    raise_errors(errors, weighted_roughness(grid, values, finer.masses, 1e-16 * scale), 0.05);
-    for (const auto& axis : errors) {
-      integral.error = std::accumulate(axis.begin(), axis.end(), integral.error);
-    }
-    std::vector<Axis> axes = split_above(grid, errors, tolerance * scale);
-    if (axes == grid.axes() || node_count(axes) > max_nodes) return integral;
-    grid = grid.with_axes(std::move(axes));
-  }
+  return adaptive_mean(std::move(grid), function, tolerance, [&](const Grid& finer) {
+    return GibbsLaw(finer, law.grid.interpolate(law.log_density, finer)).masses;
+  });
+}
+
+Integral refined_mean(const Law& law, const Exponent& function, double tolerance) {
+  return adaptive_mean(law.grid, function, tolerance,
+                       [&](const Grid& finer) { return carry(law.masses, law.grid, finer); });
 }
 
 }  // namespace saddlefield::meanfield

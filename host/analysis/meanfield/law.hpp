@@ -55,6 +55,9 @@ struct Integral {
 /// `grid`, itself the law's or finer: the function may have kinks or peaks of its own.
 Integral refined_mean(const GibbsLaw& law, Grid grid, const Exponent& function, double tolerance);
 
+/// The same for any law, whose density is interpolated. A smooth function costs one pass.
+Integral refined_mean(const Law& law, const Exponent& function, double tolerance);
+
 /// The distribution function of a law with one axis, in that axis's coordinate. On a circle it
 /// starts at 0. Each call takes O(log panels).
 class LineLaw {

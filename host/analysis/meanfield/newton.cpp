@@ -103,34 +103,54 @@ bool krylov_step(const PayoffOperator& payoff, double beta, const Iterate& at, E
   return done;
 }
 
-/// The same step from the factors' covariances, in O(nodes rank^2).
-Pair<Vector> factored_step(const PayoffOperator& payoff, double beta, const Iterate& at) {
-  const auto rank = static_cast<Eigen::Index>(payoff.rank());
-  const auto factor = [&](Side side) {
-    return Eigen::Map<const Matrix>(payoff.factor(side).data(), at.misfits[side].size(), rank);
-  };
-  Pair<Matrix> covariance;
-  Pair<Vector> pull;
-  for (const Side side : kSides) {
-    Indices heavy;
-    for (Eigen::Index i = 0; i < at.misfits[side].size(); ++i) {
-      if (at.laws[side].masses[i] > 1e-20) heavy.push_back(i);
+/// The same step from the covariances of the payoff's factors, which take O(nodes rank^2).
+class FactoredStep {
+ public:
+  FactoredStep(const PayoffOperator& payoff, double beta, const Iterate& at)
+      : payoff_(payoff), beta_(beta) {
+    for (const Side side : kSides) {
+      Indices heavy;
+      for (Eigen::Index i = 0; i < at.misfits[side].size(); ++i) {
+        if (at.laws[side].masses[i] > 1e-20) heavy.push_back(i);
+      }
+      const Vector roots = as_vector(at.laws[side].masses)(heavy).cwiseSqrt();
+      Matrix weighted = factor(side)(heavy, Eigen::all);
+      for (auto column : weighted.colwise()) {
+        column.array() *= roots.array();
+        column -= roots.dot(column) * roots;
+      }
+      covariances_[side] = beta * transpose_times(weighted, weighted);
     }
-    const Vector roots = as_vector(at.laws[side].masses)(heavy).cwiseSqrt();
-    Matrix weighted = factor(side)(heavy, Eigen::all);
-    for (auto column : weighted.colwise()) {
-      column.array() *= roots.array();
-      column -= roots.dot(column) * roots;
-    }
-    covariance[side] = beta * transpose_times(weighted, weighted);
-    pull[side] = beta * transpose_times(weighted, roots.cwiseProduct(at.misfits[side](heavy)));
+    system_ = times(covariances_.y, covariances_.x);
+    system_.diagonal().array() += 1;
   }
-  const Vector of_y = solve_linear(Matrix::Identity(rank, rank) + times(covariance.y, covariance.x),
-                                   times(covariance.y, pull.x) - pull.y);
-  const Vector of_x = pull.x - times(covariance.x, of_y);
-  return {times(factor(Side::kX), of_y) - at.misfits.x,
-          times(factor(Side::kY), of_x) - at.misfits.y};
-}
+
+  /// At the iterate of the constructor, or one very near it.
+  [[nodiscard]] Pair<Vector> operator()(const Iterate& at) const {
+    Pair<Vector> pull;
+    for (const Side side : kSides) {
+      const CovarianceRoot root(at.laws[side]);
+      pull[side] =
+          beta_ *
+          transpose_times(factor(side), as_vector(root.masses(root.transposed(at.misfits[side]))));
+    }
+    const Vector of_y = solve_linear(system_, times(covariances_.y, pull.x) - pull.y);
+    const Vector of_x = pull.x - times(covariances_.x, of_y);
+    return {times(factor(Side::kX), of_y) - at.misfits.x,
+            times(factor(Side::kY), of_x) - at.misfits.y};
+  }
+
+ private:
+  [[nodiscard]] Eigen::Map<const Matrix> factor(Side side) const {
+    return {payoff_.factor(side).data(), static_cast<Eigen::Index>(payoff_.grid(side).size()),
+            static_cast<Eigen::Index>(payoff_.rank())};
+  }
+
+  const PayoffOperator& payoff_;
+  double beta_;
+  Pair<Matrix> covariances_;
+  Matrix system_;
+};
 
 GridEquilibrium to_equilibrium(const PayoffOperator& payoff, double beta, const Iterate& at) {
   GridEquilibrium result{.beta = beta,
@@ -162,13 +182,18 @@ NewtonResult newton(const PayoffOperator& payoff, double beta, Pair<Values> star
   // A Krylov step costs about as much as a few columns of the factored step.
   Eigen::Index krylov_steps =
       payoff.is_factored() ? static_cast<Eigen::Index>(payoff.rank() / 24) : kMaxKrylovSteps;
+  std::optional<FactoredStep> factored;
   int iterations = 0;
   for (; iterations < kMaxNewtonSteps && beta * at.largest() > tolerance; ++iterations) {
     Pair<Vector> step{-at.misfits.x, -at.misfits.y};
     const bool solved = krylov_steps > 3 && krylov_step(payoff, beta, at, krylov_steps, step);
     if (!solved && payoff.rank() > 0) {
       krylov_steps = 0;
-      step = factored_step(payoff, beta, at);
+      if (!factored) factored.emplace(payoff, beta, at);
+      step = (*factored)(at);
+      // The covariances serve again if the step hardly moves the laws.
+      if (beta * (beta * payoff.range() + 1) * (step.x.norm() + step.y.norm()) > 1)
+        factored.reset();
     }
     // Near the solution a full step gains many digits, unless only rounding is left.
     const bool near = beta * at.largest() < 1e-7 || at.largest() < 100 * payoff.rounding();

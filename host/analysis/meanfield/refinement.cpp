@@ -191,12 +191,11 @@ GibbsLaw refined_gibbs(GibbsLaw law, Use use, double tolerance, std::size_t max_
 
 Grid reveal_peaks(Grid grid, const Exponent& function, double height) {
   const bool plane = grid.axes().size() == 2;
-  Grid dense = grid;
-  while (dense.size() * (plane ? 4 : 2) <= (plane ? 1U << 16 : 1U << 14)) {
-    const Grid finer = dense.halved();
-    if (finer == dense) break;
-    dense = finer;
+  std::vector<Axis> dense_axes = grid.axes();
+  for (std::size_t size = grid.size(); (size *= plane ? 4 : 2) <= (plane ? 1U << 16 : 1U << 14);) {
+    for (Axis& axis : dense_axes) axis = axis.halved();
   }
+  const Grid dense = grid.with_axes(std::move(dense_axes));
   const std::vector<double> truth = function(dense.points());
   const std::size_t row = plane ? dense.axes()[1].size() : 1;
   while (grid != dense) {

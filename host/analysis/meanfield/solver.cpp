@@ -34,6 +34,12 @@ std::vector<std::size_t> typical_nodes(const Law& law, std::size_t count) {
   return nodes;
 }
 
+/// K between one point of `side` and each of the opponent's `others`.
+std::vector<double> payoff_slice(const formula::Game& game, Side side,
+                                 std::span<const double> point, std::span<const double> others) {
+  return side == Side::kX ? game.table(point, others) : game.table(others, point);
+}
+
 /// `side`'s potential at some of its points, by a finer quadrature than the opponent's grid.
 std::vector<double> finer_potential(const formula::Game& game, const GridEquilibrium& solution,
                                     Side side, std::span<const double> points, double tolerance) {
@@ -49,8 +55,7 @@ std::vector<double> finer_potential(const formula::Game& game, const GridEquilib
   const std::size_t dim = game.domain(side).dim;
   for (std::size_t first = 0; first < points.size(); first += dim) {
     const auto slice = [&](std::span<const double> others) {
-      const auto point = points.subspan(first, dim);
-      return side == Side::kX ? game.table(point, others) : game.table(others, point);
+      return payoff_slice(game, side, points.subspan(first, dim), others);
     };
     values.push_back(refined_mean(other, finer, slice, tolerance / solution.beta).value);
   }
@@ -91,23 +96,20 @@ class GridSolver {
   GridEquilibrium solve(const Pair<Grid>& first) {
     find_windows(first);
     double tolerance = effort_.tolerance;
-    std::optional<GridEquilibrium> best;
-    for (bool rebuild = true;; rebuild = false, tolerance /= 30) {
+    move_to(grids(), beta_, tolerance);
+    bool resolved = adapt(beta_, tolerance);
+    GridEquilibrium best = checked();
+    while (resolved && !is_final(best)) {
       const Pair<Grid> before = grids();
-      if (rebuild) move_to(before, beta_, tolerance);
-      const bool resolved = adapt(beta_, tolerance);
-      if (!rebuild && resolved && grids().x == before.x && grids().y == before.y) {
-        if (!halve_where_heavy(tolerance)) break;
-      }
-      now_->error += quadrature_errors(goal(effort_.tolerance));
-      const bool improved = !best || now_->error < best->error / 2;
-      if (!best || now_->error < best->error) best = now_;
-      const double rounding = 100 * beta_ * now_->payoff.rounding() + 3 * now_->residual;
-      if (!resolved || best->error <= std::max(goal(effort_.tolerance), rounding)) break;
-      if (!improved && best->error < 1e3 * effort_.tolerance) break;
+      resolved = adapt(beta_, tolerance /= 30);
+      if (grids() == before && !(resolved && halve_where_heavy(tolerance))) break;
+      const GridEquilibrium next = checked();
+      const bool stalled = next.error > best.error / 2 && best.error < 1e3 * effort_.tolerance;
+      if (next.error < best.error) best = next;
+      if (stalled) break;
     }
-    if (!(best->error <= effort_.acceptable)) out_of_reach(beta_, best->error);
-    return *std::move(best);
+    if (!(best.error <= effort_.acceptable)) out_of_reach(beta_, best.error);
+    return best;
   }
 
  private:
@@ -125,6 +127,18 @@ class GridSolver {
   [[nodiscard]] double quadrature_errors(double tolerance) const {
     return quadrature_error(game_, *now_, Side::kX, tolerance) +
            quadrature_error(game_, *now_, Side::kY, tolerance);
+  }
+
+  /// The present solution, with its whole error.
+  [[nodiscard]] GridEquilibrium checked() const {
+    GridEquilibrium solution = *now_;
+    solution.error += quadrature_errors(goal(effort_.tolerance));
+    return solution;
+  }
+
+  [[nodiscard]] bool is_final(const GridEquilibrium& solution) const {
+    const double rounding = 100 * beta_ * solution.payoff.rounding() + 3 * solution.residual;
+    return solution.error <= std::max(goal(effort_.tolerance), rounding);
   }
 
   [[nodiscard]] double goal(double tolerance) const {
@@ -338,16 +352,18 @@ Pair<Grid> reveal_payoff(const formula::Game& game, Pair<Grid> grids, double bet
   for (const Side side : kSides) {
     const Grid& other = first[opponent(side)];
     const std::size_t dim = other.domain().dim;
-    // Unequal weights keep the slices of a symmetric payoff from cancelling.
-    Cloud probes{.dim = dim, .weights = {0.2, 0.5, 0.3}};
-    for (const double fraction : {0.23, 0.54, 0.79}) {
-      const double* point =
-          &other.points()[dim *
-                          static_cast<std::size_t>(fraction * static_cast<double>(other.size()))];
-      probes.coordinates.insert(probes.coordinates.end(), point, point + dim);
-    }
-    grids[side] = reveal_peaks(grids[side], response_exponent(game, beta, side, probes),
-                               std::min(1e-6, 100 * tolerance));
+    const auto slices = [&](std::span<const double> points) {
+      Values sum(points.size() / first[side].domain().dim);
+      // Unequal weights keep the slices of a symmetric payoff from cancelling.
+      for (const auto& [place, weight] : {std::pair{0.27, 0.7}, std::pair{0.69, 0.3}}) {
+        const auto node = static_cast<std::size_t>(place * static_cast<double>(other.size()));
+        const Values slice = payoff_slice(
+            game, opponent(side), std::span(other.points()).subspan(node * dim, dim), points);
+        for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += beta * weight * slice[i];
+      }
+      return sum;
+    };
+    grids[side] = reveal_peaks(grids[side], slices, std::min(1e-6, 100 * tolerance));
   }
   return grids;
 }

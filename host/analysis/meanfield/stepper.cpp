@@ -37,6 +37,24 @@ Values diffusion_rates(const Grid& grid) {
   return rates;
 }
 
+/// An implicit Euler step along each axis in turn, less the `defects` if there are any.
+void relax(std::vector<AxisTransport>& transports, const Forcing& forcing, double duration,
+           std::span<const Values> defects, bool sphere, Values& masses) {
+  // At a pole the two axes' rates are unbounded and cancel. Douglas's form lends the second to the
+  // first axis's step and then takes it back, which keeps the split accurate there.
+  Values lent;
+  if (sphere && transports.size() == 2) {
+    lent = transports[1].rate(forcing, masses);
+    if (!defects.empty()) as_mutable_vector(lent) -= as_vector(defects[1]);
+  }
+  for (std::size_t a = 0; a < transports.size(); ++a) {
+    if (!defects.empty()) as_mutable_vector(masses) -= duration * as_vector(defects[a]);
+    if (!lent.empty())
+      as_mutable_vector(masses) += (a == 0 ? duration : -duration) * as_vector(lent);
+    transports[a].relax(forcing, duration, masses);
+  }
+}
+
 }  // namespace
 
 Stepper::Stepper(PayoffOperator payoff, const GridEquilibrium* equilibrium)
@@ -73,11 +91,9 @@ void Stepper::substeps(Worker& worker, double duration, std::span<const Rates> r
       payoff_.potential(side, worker.masses[opponent(side)], worker.potentials[side]);
       const double own =
           duration * (side == Side::kX ? 1 : eta) / static_cast<double>(rates.size());
-      for (std::size_t a = 0; a < worker.transports[side].size(); ++a) {
-        if (balanced) as_mutable_vector(masses) -= own * as_vector(defects_[side][a]);
-        worker.transports[side][a].relax({worker.potentials[side], cost_sign(side), 1 / beta}, own,
-                                         masses);
-      }
+      relax(worker.transports[side], {worker.potentials[side], cost_sign(side), 1 / beta}, own,
+            balanced ? std::span(defects_[side]) : std::span<const Values>(),
+            payoff_.grid(side).domain().kind == Domain::Kind::kSphere, masses);
       // Only rounding changes the sum, but a long step magnifies it.
       as_mutable_vector(masses) *= 1 / as_vector(masses).sum();
     }
