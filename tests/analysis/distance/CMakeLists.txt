@@ -1,0 +1,1 @@
+sf_tests(distance sf_distance sf_base)
