@@ -54,12 +54,18 @@ draw::Figure bound_figure(const RunView& run, const ContractionBound& bound) {
   if (measured.empty() || !std::isfinite(measured.front())) {
     throw InputError("the run has no W1 to draw it over.");
   }
-  draw::Series curve{"certified bound", run.time, {}, draw::kGreen};
+  // Scaled from a lower bound of the first distance, the curve is no longer a bound itself.
+  const bool rough = run.is_lower_bound("w1_x") || run.is_lower_bound("w1_y");
+  draw::Series curve{rough ? "certified rate, from the first value" : "certified bound",
+                     run.time,
+                     {},
+                     draw::kGreen};
   for (const double t : run.time) {
     curve.y.push_back(bound.prefactor * std::exp(-bound.rate * (t - run.time[0])) * measured[0]);
   }
   draw::Panel panel{.x = {"time"}, .y = {"W1 of x plus W1 of y", true}};
-  panel.series = {curve, {"measured", run.time, measured, draw::kInk}};
+  panel.series = {
+      curve, {rough ? "measured (a lower bound)" : "measured", run.time, measured, draw::kInk}};
   if (auto floor = both_players(run, "_floor"); !floor.empty()) {
     panel.series.push_back({"floor", run.time, floor, draw::kGrey, draw::Style::kDashed});
   }

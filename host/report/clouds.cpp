@@ -85,6 +85,7 @@ void add_particle_weights(Panel& panel, const Dots& dots, const PlayerView& play
 void draw_on_line(Panel& panel, const std::vector<Charted>& states,
                   const std::optional<Density>& target, const PlayerView& player) {
   panel.y.label = "density";
+  std::vector<double> peaks;
   for (const Charted& state : states) {
     Series shape{.style = Style::kArea};
     if (state.density) {
@@ -100,12 +101,18 @@ void draw_on_line(Panel& panel, const std::vector<Charted>& states,
       shape = histogram(*state.dots, *panel.x.range,
                         static_cast<std::size_t>(std::clamp(bins, 24.0, 120.0)));
     }
+    peaks.push_back(std::ranges::max(shape.y));
     shape.label = player.name;
     shape.colour = player.colour;
     shape.frame = state.frame;
     panel.series.push_back(std::move(shape));
   }
   if (target) panel.series.push_back({"equilibrium", target->nodes[0], target->values});
+  if (peaks.size() < 2) return;
+  // A narrow start would flatten every later frame, so it may leave the top of the panel.
+  std::ranges::sort(peaks);
+  const double usual = std::min(peaks.back(), 2 * peaks[(peaks.size() - 1) * 3 / 4]);
+  panel.y.range = {0, 1.06 * std::max(usual, target ? target->peak() : 0)};
 }
 
 void draw_on_plane(Panel& panel, const std::vector<Charted>& states,
@@ -188,8 +195,10 @@ draw::Figure animation_figure(const RunView& run) {
   if (snapshots.size() < 2) return figure;
   const std::size_t frames = std::min(snapshots.size(), kMostFrames);
   const auto snapshot_of = [&](std::size_t k) { return k * (snapshots.size() - 1) / (frames - 1); };
-  figure.caption = fmt::format("{} of the {} snapshots.{}", frames, snapshots.size(),
-                               plane_caption(run, kMoving));
+  figure.caption = frames < snapshots.size()
+                       ? fmt::format("{} of the {} snapshots.", frames, snapshots.size())
+                       : "Each frame is a snapshot.";
+  figure.caption += plane_caption(run, kMoving);
   for (std::size_t k = 0; k < frames; ++k) {
     figure.frames.push_back("t = " + draw::number_text(snapshots[snapshot_of(k)].time));
   }

@@ -39,6 +39,10 @@ RunView::RunView(const io::StoredRun& run)
              {Side::kY, "y", draw::kRed, recorded_domain(top["y"])}};
 }
 
+bool RunView::is_lower_bound(const std::string& column) const {
+  return stored.record()["columns"][column].text().find("lower bound") != std::string::npos;
+}
+
 draw::Series RunView::series(const std::string& column, std::string label, draw::Colour colour,
                              draw::Style style) const {
   return {std::move(label), time, rows.column(column), colour, style, rows.column(column + "_se")};

@@ -27,6 +27,8 @@ struct RunView {
 
   [[nodiscard]] const io::Value& experiment() const { return stored.record()["experiment"]; }
   [[nodiscard]] bool has(const std::string& column) const { return rows.find(column).has_value(); }
+  /// Whether the column's estimator is recorded as a lower bound.
+  [[nodiscard]] bool is_lower_bound(const std::string& column) const;
   /// A column over time, with its standard error where there are replicas.
   [[nodiscard]] draw::Series series(const std::string& column, std::string label,
                                     draw::Colour colour,

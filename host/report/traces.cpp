@@ -17,6 +17,7 @@ using draw::Style;
 
 constexpr std::size_t kMostObservables = 12;
 constexpr std::size_t kCoordinatesTried = 16;
+constexpr std::string_view kLowerBound = " (a lower bound)";
 
 Panel over_time(std::string title, std::string quantity, bool log) {
   return {.title = std::move(title), .x = {"time"}, .y = {std::move(quantity), log}};
@@ -32,6 +33,7 @@ void keep_if_positive(Figure& figure, Panel panel) {
 
 void add_with_floor(Panel& panel, const RunView& run, const std::string& column,
                     const std::string& label, draw::Colour colour) {
+  if (run.is_lower_bound(column) && !panel.title.ends_with(kLowerBound)) panel.title += kLowerBound;
   panel.series.push_back(run.series(column, label, colour));
   panel.series.push_back(
       run.series(column + "_floor", "floor of " + label, colour, Style::kDashed));
