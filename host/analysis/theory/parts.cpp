@@ -65,7 +65,7 @@ QuadraticParts::QuadraticParts(const Array& q, const Array& p, const Array& r)
   remark_on("R", blocks.r_was_symmetric, blocks.r_eigen, "y", structure.remarks);
   if (structure.undamped) {
     structure.remarks.emplace_back(
-        "A mode lies in the kernels of both Q and R and never decays, so mu is 0 for every eta.");
+        "To within rounding, a mode lies in the kernels of Q and R, so mu is 0 for every eta.");
   }
 }
 

@@ -22,7 +22,10 @@ constexpr std::size_t kMostEigenvalues = 4'000'000;
 /// An array, or { law = "wishart", shape = [n, k] }: G G' / k for a standard normal G of that
 /// shape.
 Array read_matrix(const Field& field) {
-  if (field.value()["law"].text() != "wishart") return field.array();
+  if (field.value()["law"].is_null() ||
+      field["law"].choice({"wishart", "normal", "uniform"}) != 0) {
+    return field.array();
+  }
   field.allow_only({"law", "shape", "seed"});
   Value holder = Value::table({{field.key(), field.value()}});
   holder.at(field.key()).at("law") = "normal";
@@ -135,6 +138,9 @@ std::string rate_summary(const BestEta& best, std::size_t etas) {
 
 QuadraticAnswer answer_quadratic(const Document& document,
                                  const std::function<void(std::size_t, std::size_t)>& progress) {
+  if (const Field beta = Field(document.root())["beta"]; beta.present()) {
+    beta.fail("does not change the rates. For the covariances, write it as trajectory.beta.");
+  }
   const auto experiment =
       experiment_beside(document, {"Q", "P", "R", "eta", "lyapunov", "trajectory"});
   const Field top(document.root(), experiment ? &experiment->params : nullptr);
