@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/diagnostics/flow_observer.hpp"
+#include "analysis/diagnostics/layout.hpp"
 #include "analysis/meanfield/flow.hpp"
 #include "io/field.hpp"
 #include "io/limits.hpp"
@@ -42,13 +43,6 @@ std::uint64_t settle_ticks(Experiment& experiment) {
     experiment.output.every = default_row_spacing(steps, dt, 1, 0);
   }
   return steps;
-}
-
-io::GridLaw grid_law(const meanfield::Law& law) {
-  const std::vector<std::size_t> shape = law.grid.shape();
-  Array points{shape, law.grid.points()};
-  points.shape.push_back(law.grid.domain().dim);
-  return {std::move(points), {shape, law.density()}, {shape, law.grid.volumes()}};
 }
 
 class FlowProcess final : public Process {
@@ -90,7 +84,7 @@ class FlowProcess final : public Process {
       // The error of a step falls at least 16-fold when the step is halved.
       meanfield::Flow finer(experiment_, flow_.save(), {.tolerance = flow_.tolerance() / 16});
       Experiment plain = experiment_;
-      plain.output.diagnostics.emplace();
+      plain.output.diagnostics = rerun.diagnostics;
       diagnostics::FlowObserver observer(plain, finer);
       io::Table table{observer.columns().names, {}};
       const auto count = static_cast<std::uint64_t>(std::ceil(rerun.time / rerun.row_spacing));
@@ -107,7 +101,7 @@ class FlowProcess final : public Process {
 
   void export_players(const ArraySink& sink, bool /*snapshot*/) const override {
     for (const Side side : {Side::kX, Side::kY}) {
-      export_law(sink, io::side_name(side), grid_law(flow_.law(side)));
+      export_law(sink, io::side_name(side), diagnostics::to_grid_law(flow_.law(side)));
     }
   }
 
