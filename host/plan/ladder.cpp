@@ -13,17 +13,20 @@ constexpr Recipe kSeparated{.separates = true, .spectral_level = 0};
 
 }  // namespace
 
+bool is_weighted(const Experiment& experiment) {
+  const Algorithm algorithm = experiment.dynamics.algorithm;
+  return algorithm == Algorithm::kWeighted || algorithm == Algorithm::kMirrorProx ||
+         !experiment.x.init.particles.weights.empty() ||
+         !experiment.y.init.particles.weights.empty();
+}
+
 Ladder::Ladder(const Experiment& experiment, formula::Game game, bool on_gpu)
     : game_(std::move(game)),
-      setting_{{experiment.x.domain, experiment.y.domain},
-               experiment.dynamics.algorithm == Algorithm::kWeighted ||
-                   experiment.dynamics.algorithm == Algorithm::kMirrorProx ||
-                   !experiment.x.init.particles.weights.empty() ||
-                   !experiment.y.init.particles.weights.empty(),
-               on_gpu},
+      setting_{{experiment.x.domain, experiment.y.domain}, is_weighted(experiment), on_gpu},
       counts_{experiment.x.n, experiment.y.n},
       pair_arithmetic_(experiment.compute.precision == Precision::kMixed ? Arithmetic::kMixed
-                                                                         : Arithmetic::kDouble) {
+                                                                         : Arithmetic::kDouble),
+      averages_(experiment.dynamics.algorithm == Algorithm::kAveraged) {
   const Method method = experiment.compute.method;
   if (method == Method::kPairwise) {
     add_swept(false);
@@ -51,6 +54,10 @@ Ladder::Ladder(const Experiment& experiment, formula::Game game, bool on_gpu)
     }
     if (whole.expands()) add_spectral(coupled > 0);
     if (!whole.expands()) add_separable();
+    if (recipes_.empty()) {
+      throw InputError(fmt::format("{} is \"spectral\". {} Use \"auto\".",
+                                   experiment.where("compute.method"), remarks_[0]));
+    }
     return;
   }
   if (method == Method::kSeparable) {
@@ -59,12 +66,11 @@ Ladder::Ladder(const Experiment& experiment, formula::Game game, bool on_gpu)
   }
 
   // Moments make an average over time exact, where a sweep can only sample the past.
-  const bool prefers_moments = experiment.dynamics.algorithm == Algorithm::kAveraged;
   const double all_swept = seconds({.arithmetic = pair_arithmetic_});
   const Arithmetic best = coupled == 0 && pair_arithmetic_ == Arithmetic::kMixed
                               ? Arithmetic::kFloat
                               : pair_arithmetic_;
-  const bool separates = separated.rank() == 0 || prefers_moments ||
+  const bool separates = separated.rank() == 0 || averages_ ||
                          seconds({.separates = true, .arithmetic = best}) <= all_swept;
   if (!separates) {
     remarks_.push_back(fmt::format(
@@ -79,7 +85,7 @@ Ladder::Ladder(const Experiment& experiment, formula::Game game, bool on_gpu)
         kernels::kMaxAxes, axes));
   }
   add_swept(separates && coupled > 0);
-  if (prefers_moments) swept_seconds_ = std::max(swept_seconds_, 1e-2);
+  if (averages_) swept_seconds_ = std::max(swept_seconds_, 1e-2);
 }
 
 void Ladder::add_separable() {
@@ -89,7 +95,16 @@ void Ladder::add_separable() {
 }
 
 void Ladder::add_spectral(bool separates) {
-  for (int level = 0; level < Recipe::kSpectralLevels; ++level) {
+  // An average over time outlives any one expansion, so it takes the tightest, on a fixed domain.
+  const auto is_unbounded = [](const Domain& domain) {
+    return domain.kind == Domain::Kind::kEuclidean;
+  };
+  if (averages_ && std::ranges::any_of(setting_.domains, is_unbounded)) {
+    remarks_.emplace_back("An average over time can be expanded only on bounded domains.");
+    return;
+  }
+  for (int level = averages_ ? Recipe::kSpectralLevels - 1 : 0; level < Recipe::kSpectralLevels;
+       ++level) {
     recipes_.push_back({.separates = separates, .spectral_level = level});
   }
 }

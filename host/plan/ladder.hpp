@@ -11,6 +11,9 @@
 
 namespace saddlefield::plan {
 
+/// Whether the particles carry weights, by their algorithm or from the start.
+bool is_weighted(const Experiment& experiment);
+
 /// The recipes that an experiment allows, cheapest first. A run takes the first that is accurate
 /// enough for its clouds. Plans are built on demand.
 class Ladder {
@@ -38,6 +41,7 @@ class Ladder {
   Setting setting_;
   std::array<std::size_t, 2> counts_;
   Arithmetic pair_arithmetic_;
+  bool averages_;
   std::vector<Recipe> recipes_;
   double swept_seconds_ = HUGE_VAL;
   std::vector<std::string> remarks_;

@@ -51,6 +51,8 @@ class Fitter {
     }
   }
 
+  [[nodiscard]] double spent() const { return spent_; }
+
   Expansion fit() {
     sample_test_gradients();
     if (!std::isfinite(largest_gradient_))
@@ -63,7 +65,7 @@ class Fitter {
       spent_ += static_cast<double>(samples) *
                 (evaluator_seconds(coupling_.cost()) + 0.2e-9 * total_size());
       if (samples > kMaxSamples) return failed("the tolerance needs too fine a grid");
-      if (spent_ > request_.budget) return failed("fitting it would cost more than it saves");
+      if (spent_ > request_.budget) return {.failure = "the budget is spent", .over_budget = true};
       const Matrix coefficients = interpolate();
       if (!coefficients.allFinite())
         return failed("the coupling is not finite on the box around the clouds");
@@ -318,7 +320,10 @@ SpectralSize Expansion::size() const {
 
 Expansion expand(const Plan& plan, std::span<const double> parameters,
                  const SpectralRequest& request) {
-  return Fitter(plan, parameters, request).fit();
+  Fitter fitter(plan, parameters, request);
+  Expansion expansion = fitter.fit();
+  expansion.cost = fitter.spent();
+  return expansion;
 }
 
 }  // namespace saddlefield::plan

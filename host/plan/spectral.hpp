@@ -33,6 +33,9 @@ struct Expansion {
   double largest_gradient = 0;
   /// Why there is no expansion. Empty when there is one.
   std::string failure;
+  /// Modelled seconds for the fit, with the refinement that was `over_budget` and not made.
+  double cost = 0;
+  bool over_budget = false;
 
   [[nodiscard]] SpectralSize size() const;
 };

@@ -13,6 +13,10 @@
 
 namespace saddlefield {
 
+namespace cluster {
+class World;
+}
+
 /// Everything that a simulation needs, beside its experiment, to go on to the same bytes.
 /// It is independent of the device and the thread count.
 using SimulationState = std::map<std::string, Array>;
@@ -38,6 +42,10 @@ class Simulation {
   explicit Simulation(const Experiment& experiment);
   /// Goes on from `state`, which `save` gave for the same game.
   Simulation(const Experiment& experiment, const SimulationState& state);
+  /// For the commands under MPI: shards the particles over `world`, whose ranks then make every
+  /// call together and all get whole results. `state` may be null.
+  Simulation(const Experiment& experiment, const SimulationState* state,
+             const cluster::World& world);
   /// Runs experiments side by side with one compilation; see `can_share_batch`. Replicas are
   /// numbered through the batch, `dynamics.replicas` for each experiment.
   explicit Simulation(std::span<const Experiment> batch);

@@ -23,7 +23,7 @@ constexpr int kLanes = 32;
 constexpr int kGroup = 4 * kLanes;
 
 constexpr int kMaxDim = 1024;
-constexpr int kMaxReplicas = 65536;
+constexpr int kMaxReplicas = 65535;
 constexpr int kMaxAxes = 3;
 constexpr int kMaxSpectralTerms = 4096;
 
@@ -169,10 +169,9 @@ struct Task {
   /// kMove: a step is made of `parts` equal moves, each with its own noise.
   int part;
   int parts;
-  /// kSweep: the bank of each player's features, and which diagonals of tiles are covered.
+  /// kSweep: the bank of each player's features, and the first of the diagonals of tiles.
   int bank[2];
   int first_diagonal;
-  int diagonals;
   /// kSlopes, kCollect: the tile's first particle and size on each side.
   Index origin[2];
   int extent[2];

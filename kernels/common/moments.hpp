@@ -42,6 +42,7 @@ SF_DEVICE void gather(const Replica& replica, const Task& task, int team) {
     clock.next += clock.active;
   }
   for (const Flock& flock : replica.flock) {
+    if (flock.moment_count == 0) return;
     const double total = sum_of_partials(flock, 0);
     for (int k = team; k < flock.moment_count; k += task.teams) {
       double moment = k == 0 ? total : sum_of_partials(flock, k) / total;

@@ -1,0 +1,1 @@
+sf_module(simulation sf_engine sf_meanfield)
