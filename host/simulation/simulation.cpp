@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "formula/model.hpp"
 #include "simulation/start.hpp"
 
@@ -42,6 +44,27 @@ Simulation::Simulation(std::span<const Experiment> batch) {
     }
   }
   parts_ = std::make_unique<Parts>(Parts{simulation::start_engine(batch, {})});
+}
+
+Simulation::Simulation(const Experiment& experiment, const Coupling& coupling,
+                       const SimulationState* state) {
+  std::array copies{experiment, experiment};
+  copies[1].x.init = coupling.x;
+  copies[1].y.init = coupling.y;
+  if (experiment.dynamics.algorithm != Algorithm::kLangevin ||
+      std::ranges::any_of(copies, plan::is_weighted)) {
+    throw InputError(
+        fmt::format("{}: copies are coupled only under \"langevin\", and without weights.",
+                    experiment.where("dynamics.algorithm")));
+  }
+  if (coupling.delta && !(*coupling.delta > 0)) {
+    throw InputError(fmt::format("{} is {:g}. Make it positive, or leave it out.",
+                                 experiment.where("couple.delta"), *coupling.delta));
+  }
+  const engine::CouplingRule rule{static_cast<kernels::Coupling>(coupling.kind),
+                                  coupling.delta.value_or(0)};
+  parts_ = std::make_unique<Parts>(
+      Parts{simulation::start_engine(copies, {.coupling = rule, .state = state})});
 }
 
 Simulation::Simulation(Simulation&&) noexcept = default;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "saddlefield/coupling.hpp"
 #include "saddlefield/experiment.hpp"
 #include "saddlefield/plan.hpp"
 
@@ -49,6 +50,9 @@ class Simulation {
   /// Runs experiments side by side with one compilation; see `can_share_batch`. Replicas are
   /// numbered through the batch, `dynamics.replicas` for each experiment.
   explicit Simulation(std::span<const Experiment> batch);
+  /// Runs two coupled copies of each replica: replicas 2k and 2k + 1 are the kth pair, and always
+  /// stand at one step. `state` may be null.
+  Simulation(const Experiment& experiment, const Coupling& coupling, const SimulationState* state);
   Simulation(Simulation&&) noexcept;
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();

@@ -95,7 +95,8 @@ SF_DEVICE void couple_chunk(const Replica* copies, const Task& task, int chunk) 
           convert<double>(normals[task.coupling == Coupling::kMixed ? 1 : 0][k][quarter]);
     }
     auto merged = V(1) < V(0);
-    if (sigma > 0 && task.coupling == Coupling::kMixed) noise.blend(task.delta);
+    if (sigma > 0 && task.coupling == Coupling::kMixed)
+      noise.blend(task.delta > 0 ? task.delta : 4 * sigma);
     if (sigma > 0 && task.coupling == Coupling::kMaximal) {
       merged = noise.meet(sigma, convert<double>(unit_interval(words[quarter])));
     }

@@ -175,7 +175,7 @@ struct Task {
   /// kSlopes, kCollect: the tile's first particle and size on each side.
   Index origin[2];
   int extent[2];
-  /// kCouple.
+  /// kCouple. A `delta` of 0 follows the noise.
   Coupling coupling;
   double delta;
 };
