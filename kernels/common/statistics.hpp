@@ -9,8 +9,10 @@
 
 #ifdef __CUDACC__
 #define SF_ANYWHERE __host__ __device__
+#define SF_UNROLLED
 #else
 #define SF_ANYWHERE
+#define SF_UNROLLED _Pragma("GCC unroll 16")
 #endif
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot call the members of std::array.
@@ -60,6 +62,19 @@ struct WeightTerms {
   }
 };
 
+/// Other terms, each times its particle's weight.
+template <class Terms>
+struct Weighted {
+  Terms terms;
+
+  SF_ANYWHERE auto operator()(std::size_t i) const {
+    auto sums = terms(i);
+    SF_UNROLLED
+    for (double& sum : sums.at) sum *= terms.cloud.weights[i];
+    return sums;
+  }
+};
+
 /// A coordinate and its square, about the first particle's, so that a far cloud keeps its digits.
 struct LinearTerms {
   Particles cloud;
@@ -67,7 +82,7 @@ struct LinearTerms {
 
   SF_ANYWHERE Sums<2> operator()(std::size_t i) const {
     const double offset = cloud.at(i, k) - cloud.at(0, k);
-    return {{cloud.weight(i) * offset, cloud.weight(i) * offset * offset}};
+    return {{offset, offset * offset}};
   }
 };
 
@@ -82,15 +97,14 @@ struct CircularTerms {
     const double u = (cloud.at(i, k) * half_angle_per_length - kPi / 2) / 2;
     const double v = u * u;
     const double sine_tail =
-        1. / 362880 - v * (1. / 39916800 - v * (1. / 6227020800 - v / 1307674368000));
+        1. / 362880 - v * (1. / 39916800 - v * (1. / 6227020800 - v * (1. / 1307674368000)));
     const double cosine_tail =
         1. / 40320 - v * (1. / 3628800 - v * (1. / 479001600 - v * (1. / 87178291200)));
     const double sine = u * (1 - v * (1. / 6 - v * (1. / 120 - v * (1. / 5040 - v * sine_tail))));
     const double cosine = 1 - v * (1. / 2 - v * (1. / 24 - v * (1. / 720 - v * cosine_tail)));
     const double half_sine = 2 * sine * cosine;
     const double half_cosine = 1 - 2 * sine * sine;
-    return {{cloud.weight(i) * (2 * half_sine * half_sine - 1),
-             cloud.weight(i) * -2 * half_sine * half_cosine}};
+    return {{2 * half_sine * half_sine - 1, -2 * half_sine * half_cosine}};
   }
 };
 
@@ -104,13 +118,15 @@ struct ProductTerms {
   SF_ANYWHERE Sums<kSide * kSide> operator()(std::size_t i) const {
     double rows[kSide];
     double columns[kSide];
+    SF_UNROLLED
     for (int k = 0; k < kSide; ++k) {
       const int row = first_row + k < cloud.dim ? first_row + k : cloud.dim - 1;
       const int column = first_column + k < cloud.dim ? first_column + k : cloud.dim - 1;
-      rows[k] = cloud.weight(i) * (cloud.at(i, row) - centre[row]);
+      rows[k] = cloud.at(i, row) - centre[row];
       columns[k] = cloud.at(i, column) - centre[column];
     }
     Sums<kSide * kSide> sums;
+    SF_UNROLLED
     for (int k = 0; k < kSide * kSide; ++k) sums.at[k] = rows[k / kSide] * columns[k % kSide];
     return sums;
   }
@@ -175,6 +191,7 @@ struct PanelTerms {
     double powers[Axes][kPowers];
     int key = 0;
     bool outside = false;
+    SF_UNROLLED
     for (int axis = 0; axis < Axes; ++axis) {
       const double position = cloud.on_axis(i, axis, sphere);
       const int panel = panels[axis].cell_of(position);
@@ -187,9 +204,11 @@ struct PanelTerms {
       power[1] = power[0] * u;
       power[2] = power[1] * u;
       power[3] = power[2] * u;
+      SF_UNROLLED
       for (int k = 0; k < 4; ++k) power[4 + k] = power[k] * (u * u * (u * u));
     }
     double* sums = sums_of(outside ? keys() - 1 : key);
+    SF_UNROLLED
     for (int k = 0; k < kWidth / kPowers; ++k) {
       const double factor = Axes == 1 ? 1 : powers[0][k];
       for (int l = 0; l < kPowers; ++l) sums[k * kPowers + l] += factor * powers[Axes - 1][l];

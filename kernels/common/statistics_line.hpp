@@ -30,22 +30,35 @@ struct LineTable {
     return {value, integrals[cell] + offset * (start + value) / 2 + beyond};
   }
 
-  /// The quantile function and its integral from 0, for `u` in [0, 1].
-  [[nodiscard]] SF_ANYWHERE Value quantile(double u) const {
+  /// The quantile function at `u` and its integral from 0. It is linear up to `linear_until`.
+  struct Quantile {
+    double u, value, integral, slope, linear_until;
+
+    [[nodiscard]] SF_ANYWHERE double integral_to(double later) const {
+      return integral + (later - u) * (value + slope * (later - u) / 2);
+    }
+  };
+
+  /// For `u` in [0, 1].
+  [[nodiscard]] SF_ANYWHERE Quantile quantile(double u) const {
     const int cell = masses.cell_of(u);
     const double start = masses.edges[cell];
-    const double offset = width * clamped((u - start) / (masses.edges[cell + 1] - start), 0, 1);
+    const double slope = width / (masses.edges[cell + 1] - start + 1e-200);
+    const double offset = clamped((u - start) * slope, 0, width);
     const double position = cell * width + offset;
-    return {position, u * position - integrals[cell] - offset * (start + u) / 2};
+    return {u, position, u * position - integrals[cell] - offset * (start + u) / 2, slope,
+            masses.edges[cell + 1]};
   }
 
-  /// The same for `u` in [-1, 2], with the density repeated on either side.
-  [[nodiscard]] SF_ANYWHERE Value unrolled_quantile(double u) const {
+  /// For `u` in [-1, 2], with the density repeated on either side.
+  [[nodiscard]] SF_ANYWHERE Quantile unrolled_quantile(double u) const {
     if (u >= 0 && u <= 1) return quantile(u);
+    const double turn = u > 1 ? 1 : -1;
     const double mean = length - integrals[masses.count];
-    const Value within = quantile(u > 1 ? u - 1 : u + 1);
-    return u > 1 ? Value{within.value + length, within.integral + mean + length * (u - 1)}
-                 : Value{within.value - length, within.integral - mean - length * u};
+    const Quantile within = quantile(u - turn);
+    return {u, within.value + turn * length,
+            within.integral + turn * (mean + length * (u > 1 ? u - 1 : u)), within.slope,
+            within.linear_until + turn};
   }
 };
 
@@ -163,12 +176,15 @@ struct SquareTerms {
     const std::size_t first = index * block;
     const std::size_t end = first + block < cloud.n ? first + block : cloud.n;
     double mass = cloud.mass_before(first);
-    double integral = table.unrolled_quantile(mass + shift).integral;
+    LineTable::Quantile piece = table.unrolled_quantile(mass + shift);
+    double integral = piece.integral;
     double sum = 0;
     for (std::size_t i = first; i < end; ++i) {
       const double position = cloud.positions[i] - table.origin;
       const double next_mass = cloud.mass_before(i + 1);
-      const double next_integral = table.unrolled_quantile(next_mass + shift).integral;
+      const double u = next_mass + shift;
+      if (u > piece.linear_until) piece = table.unrolled_quantile(u);
+      const double next_integral = piece.integral_to(u);
       sum += position * (position * (next_mass - mass) - 2 * (next_integral - integral));
       mass = next_mass;
       integral = next_integral;

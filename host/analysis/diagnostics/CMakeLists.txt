@@ -1,7 +1,7 @@
 sf_module(diagnostics sf_distance sf_formula sf_io sf_meanfield Eigen3::Eigen)
-# These let the loops over particles vectorise, and change no value.
+# Lets selections vectorise, and changes no value.
 target_compile_options(sf_diagnostics PRIVATE
-  $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math -funswitch-loops -fpeel-loops>)
+  $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
 if(SADDLEFIELD_HAS_CUDA)
   target_sources(sf_diagnostics PRIVATE ${PROJECT_SOURCE_DIR}/kernels/cuda/statistics.cu)
   target_link_libraries(sf_diagnostics PRIVATE CUDA::cudart_static)

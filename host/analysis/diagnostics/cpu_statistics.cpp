@@ -18,10 +18,11 @@ constexpr std::size_t kMostParts = 64;
 template <class Terms>
 SF_WIDE void sum_in_lanes(const Terms terms, std::size_t begin, std::size_t end, double* total) {
   constexpr int kWidth = std::invoke_result_t<Terms, std::size_t>::kWidth;
-  constexpr std::size_t kLanes = kWidth > 2 ? 4 : 8;
+  constexpr std::size_t kLanes = 16;
   std::array<std::array<double, kLanes>, kWidth> lanes{};
   const auto add = [&](std::size_t lane) {
     const auto term = terms(begin + lane);
+    SF_UNROLLED
     for (int k = 0; k < kWidth; ++k) lanes[k][lane] += term.at[k];
   };
   for (; begin + kLanes <= end; begin += kLanes) {

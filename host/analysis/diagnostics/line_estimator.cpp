@@ -11,14 +11,15 @@
 namespace saddlefield::diagnostics {
 namespace {
 
+constexpr std::size_t kCellsPerPeak = 256;
 /// A smaller mass is not trusted to a difference of the distribution function.
 constexpr double kSmallMass = 1e-7;
 
-/// With 256 cells to the width of a peak, the table moves W1 by about 1e-6 of that width.
+/// With so many cells to the width of a peak, the table moves W1 by about 1e-6 of that width.
 LineTable tabulate(const meanfield::GibbsLaw& law) {
   const meanfield::LineLaw line(law);
   const double peaks = (line.high() - line.low()) * std::sqrt(survey(law).information);
-  const auto cells = 256 * static_cast<std::size_t>(std::clamp(peaks, 8.0, 1024.0));
+  const auto cells = kCellsPerPeak * static_cast<std::size_t>(std::clamp(peaks, 8.0, 1024.0));
   return {line.low(), line.high(),
           distribution_at(line, even_edges(line.low(), line.high(), cells))};
 }
@@ -92,7 +93,10 @@ class LineEstimator final : public Estimator {
     const double step = std::max(highest - lowest, 1e-9) / static_cast<double>(levels.size());
     if (wanted_.w1) {
       const auto cost = [&](double level) { return cloud.absolute_cost(table_, level); };
-      readings.w1 = transport::minimise_convex(cost, *middle, step, 1e-6).value;
+      // The table itself is right to about 1e-6 of a peak's width, so no more is asked here.
+      const double rough_w1 = (highest - lowest) * view_.length / 4 + view_.width;
+      const double tolerance = std::min(1e-4, 2e-6 * kCellsPerPeak * view_.width / rough_w1);
+      readings.w1 = transport::minimise_convex(cost, *middle, step, tolerance).value;
     }
     if (wanted_.w2) {
       readings.w2 = std::sqrt(cloud.square_cost(table_, balanced_shift(below, -highest, -lowest)));

@@ -40,15 +40,15 @@ class StatisticsWith final : public Statistics {
   }
 
   std::array<double, 2> mean_and_variance(std::size_t k) override {
-    const auto sums = loops_.sum(n_, statistics::LinearTerms{cloud_, static_cast<int>(k)});
+    const auto sums = weighted_sum(statistics::LinearTerms{cloud_, static_cast<int>(k)});
     const double offset = sums.at[0] / total_;
     return {Loops::fetch(column(k), 1)[0] + offset,
             std::max(0.0, sums.at[1] / total_ - offset * offset)};
   }
 
   std::array<double, 2> first_harmonic(std::size_t k, double period) override {
-    const auto sums = loops_.sum(
-        n_, statistics::CircularTerms{cloud_, static_cast<int>(k), statistics::kPi / period});
+    const auto sums = weighted_sum(
+        statistics::CircularTerms{cloud_, static_cast<int>(k), statistics::kPi / period});
     return {sums.at[0] / total_, sums.at[1] / total_};
   }
 
@@ -59,7 +59,7 @@ class StatisticsWith final : public Statistics {
     std::vector<double> moments(centre.size() * centre.size());
     for (int top = 0; top < dim; top += kSide) {
       for (int left = top; left < dim; left += kSide) {
-        const auto sums = loops_.sum(n_, statistics::ProductTerms{cloud_, shared, top, left});
+        const auto sums = weighted_sum(statistics::ProductTerms{cloud_, shared, top, left});
         for (int row = top; row < std::min(top + kSide, dim); ++row) {
           for (int k = std::max(left, row); k < std::min(left + kSide, dim); ++k) {
             moments[row * dim + k] = moments[k * dim + row] =
@@ -116,7 +116,7 @@ class StatisticsWith final : public Statistics {
   }
 
   double square_cost(const LineTable& table, double shift) override {
-    constexpr std::size_t kBlock = 64;
+    constexpr std::size_t kBlock = 128;
     const auto sums =
         loops_.sum((n_ + kBlock - 1) / kBlock,
                    statistics::SquareTerms{sorted_, share(table), shift, kBlock}, kBlock);
@@ -129,6 +129,12 @@ class StatisticsWith final : public Statistics {
 
   [[nodiscard]] const double* column(std::size_t k) const {
     return cloud_.coordinates + k * cloud_.stride;
+  }
+
+  template <class Terms>
+  auto weighted_sum(Terms terms) {
+    return cloud_.weights == nullptr ? loops_.sum(n_, terms)
+                                     : loops_.sum(n_, statistics::Weighted<Terms>{terms});
   }
 
   /// At the sampling floor the distribution functions differ by about sqrt(n) / 2 particles, so
