@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "saddlefield/experiment.hpp"
 
@@ -36,6 +37,26 @@ enum class Construction : std::uint8_t {
 struct PlayerContraction {
   double c = 0;
   double l = 0;
+};
+
+/// That metric f, as a function of the distance r between two copies of a player. Under reflection
+/// coupling, mean f_x(r_x) + gamma mean f_y(r_y) falls at the bound's rate. It is read from a
+/// table, in constant time, to about seven digits.
+class ConcaveMetric {
+ public:
+  /// f(r) = r.
+  ConcaveMetric() = default;
+  /// Throws InputError for a constant out of its range, and for kEberle where it has no rate.
+  ConcaveMetric(const CurvatureProfile& profile, Construction construction, double beta);
+
+  [[nodiscard]] double operator()(double r) const;
+
+ private:
+  /// f and f' at even steps from 0 to `radius_`.
+  std::vector<double> values_{0}, slopes_{1};
+  double radius_ = 0;
+  /// Over the next `bend_`, f' falls by linear_ u + quadratic_ u^2, where u = r - radius_.
+  double bend_ = 0, linear_ = 0, quadratic_ = 0;
 };
 
 /// D(t) <= prefactor exp(-rate t) D(0), where D = W1(p_t, p*) + W1(q_t, q*), for the mean-field law

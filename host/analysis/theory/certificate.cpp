@@ -63,21 +63,61 @@ PlayerContraction sharp_player(const CurvatureProfile& profile, double beta) {
   return {c, c / profile.kappa};
 }
 
-/// f' = phi (1 - J / 2I), with phi = exp(-beta m min(r, R)^2 / 8) and J' = Phi / phi.
-PlayerContraction eberle_player(const CurvatureProfile& profile, double beta) {
-  const double barrier = barrier_of(profile, beta);
-  if (barrier > kHighestBarrier) return {};
-  const double radius = profile.radius;
-  const auto ratio = [&](double s) {  // Phi / phi at r = s R.
+/// f' = phi (1 - J / 2I), with phi = exp(-beta m min(r, R)^2 / 8), J' = Phi / phi and I = J(R1).
+struct EberleMetric {
+  double radius, barrier;
+  double beyond = 0;    ///< R1 - R.
+  double integral = 0;  ///< I.
+
+  EberleMetric(const CurvatureProfile& profile, double beta)
+      : radius(profile.radius), barrier(barrier_of(profile, beta)) {
+    const double reach = 8 / (beta * profile.kappa);
+    beyond = 2 * reach / (radius + std::sqrt(radius * radius + 4 * reach));
+    integral = radius * integrate_unit([&](double s) { return ratio(s); }, panels_for(barrier)) +
+               beyond * (ratio(1) + beyond / 2);
+  }
+
+  /// Phi / phi at r = s R.
+  [[nodiscard]] double ratio(double s) const {
     const double z = std::sqrt(barrier) * s;
     const double mean_phi = z == 0 ? 1 : std::erf(z) / (2 * z * std::numbers::inv_sqrtpi);
     return radius * s * mean_phi * std::exp(z * z);
+  }
+};
+
+PlayerContraction eberle_player(const CurvatureProfile& profile, double beta) {
+  if (barrier_of(profile, beta) > kHighestBarrier) return {};
+  const EberleMetric metric(profile, beta);
+  return {2 / (beta * metric.integral), std::exp(-metric.barrier) / 2};
+}
+
+/// The steps of a concave metric's table.
+constexpr int kMetricSteps = 4096;
+
+/// f' = w / w(0) along the table, with exp(barrier) divided out so that nothing overflows.
+std::vector<double> sharp_slopes(const CurvatureProfile& profile, double beta) {
+  const double barrier = barrier_of(profile, beta);
+  const double diffusion_time = beta * profile.radius * profile.radius / 8;
+  const double far = profile.compact ? 0 : 1 / profile.kappa;
+  const auto w = [&](double s) {
+    const double rest = 1 - s * s;
+    return std::exp(-barrier * s * s) * (far + diffusion_time * rest * exp_ratio(-barrier * rest));
   };
-  const double reach = 8 / (beta * profile.kappa);
-  const double beyond = 2 * reach / (radius + std::sqrt(radius * radius + 4 * reach));  // R1 - R
-  const double integral =
-      radius * integrate_unit(ratio, panels_for(barrier)) + beyond * (ratio(1) + beyond / 2);
-  return {2 / (beta * integral), std::exp(-barrier) / 2};
+  std::vector<double> slopes;
+  for (int k = 0; k <= kMetricSteps; ++k) slopes.push_back(w(1.0 * k / kMetricSteps) / w(0));
+  return slopes;
+}
+
+std::vector<double> eberle_slopes(const EberleMetric& metric) {
+  std::vector<double> slopes{1};
+  double j = 0;
+  for (int k = 1; k <= kMetricSteps; ++k) {
+    j += metric.radius / kMetricSteps *
+         integrate_unit([&](double u) { return metric.ratio((k - u) / kMetricSteps); }, 1);
+    const double s = 1.0 * k / kMetricSteps;
+    slopes.push_back(std::exp(-metric.barrier * s * s) * (1 - j / metric.integral / 2));
+  }
+  return slopes;
 }
 
 /// Maximises min(c1 - gamma eta a, eta c2 - b / gamma) over gamma. Requires a b < c1 c2.
@@ -120,9 +160,9 @@ void require_constant(double value, const std::string& name, bool positive) {
                                positive ? "positive" : "not negative"));
 }
 
-void check_profile(const CurvatureProfile& profile, const std::string& player) {
-  if (!profile.compact) require_constant(profile.kappa, "kappa_" + player, true);
-  require_constant(profile.m, "m_" + player, false);
+void check_profile(const CurvatureProfile& profile, const std::string& suffix) {
+  if (!profile.compact) require_constant(profile.kappa, "kappa" + suffix, true);
+  require_constant(profile.m, "m" + suffix, false);
   require_constant(profile.radius, "R", profile.compact);
 }
 
@@ -136,6 +176,43 @@ CurvatureProfile CurvatureProfile::torus(const Domain& domain, double m) {
   return {.m = m, .radius = std::sqrt(squares), .compact = true};
 }
 
+ConcaveMetric::ConcaveMetric(const CurvatureProfile& profile, Construction construction,
+                             double beta)
+    : radius_(profile.radius) {
+  check_profile(profile, "");
+  require_constant(beta, "beta", true);
+  if (construction == Construction::kSharp) {
+    slopes_ = sharp_slopes(profile, beta);
+  } else {
+    if (profile.compact || barrier_of(profile, beta) > kHighestBarrier) {
+      throw InputError("Eberle's metric needs the whole space, and beta m R^2 / 8 below 700.");
+    }
+    const EberleMetric metric(profile, beta);
+    slopes_ = eberle_slopes(metric);
+    const double scale = std::exp(-metric.barrier) / 2;
+    bend_ = metric.beyond;
+    linear_ = scale * (metric.ratio(1) / metric.integral);
+    quadratic_ = scale / metric.integral / 2;
+  }
+  for (int k = 0; k < kMetricSteps; ++k) {
+    values_.push_back(values_[k] + radius_ / kMetricSteps * (slopes_[k] + slopes_[k + 1]) / 2);
+  }
+}
+
+double ConcaveMetric::operator()(double r) const {
+  if (r < radius_) {
+    const double at = std::max(r, 0.0) / radius_ * kMetricSteps;
+    const int k = std::min(static_cast<int>(at), kMetricSteps - 1);
+    const double mean_slope = std::lerp(slopes_[k], slopes_[k + 1], (at - k) / 2);
+    return values_[k] + (at - k) * radius_ / kMetricSteps * mean_slope;
+  }
+  const double past = r - radius_;
+  const double u = std::min(past, bend_);
+  const double lost =
+      u * u * (linear_ / 2 + quadratic_ * u / 3) + (past - u) * u * (linear_ + quadratic_ * u);
+  return values_.back() + past * slopes_.back() - lost;
+}
+
 const Contraction& Certificate::best() const {
   const bool eberle_wins =
       eberle && eberle->bound && (!sharp.bound || eberle->bound->rate > sharp.bound->rate);
@@ -143,8 +220,8 @@ const Contraction& Certificate::best() const {
 }
 
 Certificate certify(const ContractionConstants& constants, double beta, double eta) {
-  check_profile(constants.x, "x");
-  check_profile(constants.y, "y");
+  check_profile(constants.x, "_x");
+  check_profile(constants.y, "_y");
   require_constant(constants.l_x, "L_X", false);
   require_constant(constants.l_y, "L_Y", false);
   require_constant(beta, "beta", true);

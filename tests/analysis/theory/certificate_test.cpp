@@ -103,6 +103,40 @@ TEST(Certificate, OnATorusItNeedsNoFarField) {
   EXPECT_NEAR(certificate.sharp.y.l, 2.0 / 3, 1e-15);
 }
 
+TEST(ConcaveMetric, SatisfiesTheContractionInequality) {
+  const double beta = 1.5, step = 0.01;
+  for (const CurvatureProfile& profile :
+       {CurvatureProfile{0.7, 2, 1.6}, {2, 0, 1}, {3, 0, 0}, {0, 1, 3, true}}) {
+    const Certificate certificate = certify({profile, profile}, beta, 1);
+    for (const Contraction& found :
+         {certificate.sharp, certificate.eberle.value_or(certificate.sharp)}) {
+      const ConcaveMetric f(profile, found.construction, beta);
+      EXPECT_EQ(f(0), 0);
+      const double end = profile.compact ? profile.radius - step : 8;
+      for (double r = 0.015; r < end; r += 0.1) {
+        const double slope = (f(r + step) - f(r - step)) / (2 * step);
+        const double bend = (f(r + step) - 2 * f(r) + f(r - step)) / (step * step);
+        const double drift =
+            4 / beta * bend - (r < profile.radius ? -profile.m : profile.kappa) * r * slope;
+        // Central differences are good to about step^2.
+        if (found.construction == Construction::kSharp) {
+          EXPECT_NEAR(drift, -found.x.c * r, 3e-4);
+        }
+        EXPECT_LT(drift, -found.x.c * f(r) + 3e-4);
+        EXPECT_LE(f(r), r * (1 + 1e-12));
+        EXPECT_GE(f(r), found.x.l * r * (1 - 1e-12));
+      }
+      if (profile.compact) {
+        EXPECT_NEAR(f(profile.radius) / profile.radius, found.x.l, 1e-7);
+      } else {
+        EXPECT_NEAR(f(21) - f(20), found.x.l, 1e-12);
+      }
+    }
+  }
+  EXPECT_EQ(ConcaveMetric()(2.5), 2.5);
+  EXPECT_TRUE(std::isfinite(ConcaveMetric({1, 10, 10}, Construction::kSharp, 1000)(3)));
+}
+
 TEST(Certificate, AHugeBarrierGivesNoBoundAndNoNaN) {
   const Certificate certificate = certify({{1, 10, 10}, {1, 10, 10}, 0, 0}, 1000, 1);
   EXPECT_FALSE(certificate.best().bound);
