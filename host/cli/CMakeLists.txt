@@ -3,5 +3,3 @@ sf_module(cli sf_run CLI11::CLI11)
 add_executable(saddlefield main/main.cpp)
 target_link_libraries(saddlefield PRIVATE sf_cli)
 set_target_properties(saddlefield PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# Until every module has its body.
-target_link_options(saddlefield PRIVATE -fuse-ld=bfd LINKER:--unresolved-symbols=ignore-all,-z,lazy -no-pie)

@@ -17,6 +17,7 @@
 namespace saddlefield::cli {
 namespace {
 
+constexpr int kNumericalStatus = 3;
 constexpr int kInterruptedStatus = 130;
 
 struct Failure {
@@ -31,7 +32,7 @@ Failure current_failure() {
   } catch (const InputError& error) {
     return {2, error.what()};
   } catch (const NumericalError& error) {
-    return {3, error.what()};
+    return {kNumericalStatus, error.what()};
   } catch (const Interrupted& error) {
     return {kInterruptedStatus, error.what()};
   } catch (const std::bad_alloc&) {
@@ -72,7 +73,9 @@ void report_failure(const Failure& failure, bool json, const cluster::Session& s
   const bool interrupted = failure.status == kInterruptedStatus;
   if (interrupted && !world.is_root()) return;
   // A fault that all ranks share is told once: the first rank ends the job during this pause.
-  if (!world.is_root()) std::this_thread::sleep_for(std::chrono::seconds(1));
+  // After a blow-up it first draws the report.
+  const std::chrono::seconds pause(failure.status == kNumericalStatus ? 20 : 1);
+  if (!world.is_root()) std::this_thread::sleep_for(pause);
   const std::string rank = world.is_root() ? "" : fmt::format(" (rank {})", world.rank());
   print(stderr, fmt::format("saddlefield{}: {}\n", rank, failure.message));
   if (json) {

@@ -5,8 +5,9 @@
 
 namespace saddlefield::cli {
 
-/// While it lives, SIGINT, SIGTERM and SIGHUP ask for a stop. A second one, over a second after the
-/// first, ends the process at once; `timeout` and job schedulers send theirs twice in a moment.
+/// While it lives, SIGINT, SIGTERM, SIGHUP and SIGUSR1 ask for a stop. A second one, over a second
+/// after the first, ends the process at once; `timeout` and job schedulers send theirs twice in a
+/// moment.
 class StopSignals {
  public:
   /// With `catching` false they end the process at once, even inside an interpreter.
@@ -18,7 +19,7 @@ class StopSignals {
   [[nodiscard]] static bool received();
 
  private:
-  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGXFSZ};
   std::array<struct sigaction, kSignals.size()> before_{};
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "io/checkpoint.hpp"
 #include "io/experiment_file.hpp"
@@ -26,9 +27,15 @@ constexpr std::size_t kJudgedRows = 50'000;
 class Driver {
  public:
   Driver(Job job, const io::OutputFolder* folder, const commands::Options& options)
-      : job_(std::move(job)), folder_(folder), options_(options), watch_(options, "steps") {
+      : job_(std::move(job)),
+        world_(job_.start.world),
+        folder_(folder),
+        options_(options),
+        watch_(options, "steps") {
     if (job_.snapshots.is_null()) job_.snapshots = io::Value::list();
-    for (const char* part : {"compile", "setup", "stepping", "diagnostics", "verdict", "output"}) {
+    job_.default_every |= !job_.experiment.output.every;
+    for (const char* part :
+         {"compile", "setup", "stepping", "diagnostics", "verdict", "checkpoints", "output"}) {
       add_seconds(part, 0);
     }
   }
@@ -40,7 +47,8 @@ class Driver {
       step_to_end();
       return finish();
     } catch (const Interrupted&) {
-      save_state("interrupted");
+      save_state();
+      publish("interrupted");
       throw Interrupted(fmt::format("interrupted at step {} of {}.{}", process_->step(),
                                     process_->total_steps(), how_to_resume(options_.output)));
     } catch (const std::exception& error) {
@@ -78,7 +86,6 @@ class Driver {
       if (cancelled) throw Interrupted("interrupted before the first step.");
       throw;
     }
-    job_.start.saved = {};
     if (process_->step() > process_->total_steps()) {
       throw InputError(fmt::format("the run is already at step {}, past the {} steps asked for.",
                                    process_->step(), process_->total_steps()));
@@ -113,7 +120,8 @@ class Driver {
     for (const std::string& note : notes()) watch_.say(note);
     checkpoint_seconds_ =
         static_cast<double>(process_->facts()["memory_bytes"].integer()) / kDiskBytesPerSecond;
-    charge("output");
+    // A kill must not undo an extension.
+    if (job_.resumed) checkpoint();
   }
 
   /// The first step, from `step` on, that has a snapshot.
@@ -132,7 +140,7 @@ class Driver {
         step == process_->total_steps()) {
       const std::vector<double> row = process_->row();
       charge("diagnostics");
-      if (job_.start.world.is_root()) log_->append(row);
+      if (world_.is_root()) log_->append(row);
     }
     const std::vector<io::Value>& taken = job_.snapshots.items();
     if (snapshot_from(step) == step && (taken.empty() || taken.back()["step"] != io::Value(step))) {
@@ -142,12 +150,11 @@ class Driver {
     }
   }
 
-  /// Writes to the folder, or keeps for the result of a run in memory.
+  /// Writes to the folder, and keeps what belongs in the result.
   ArraySink sink(const std::string& prefix) {
     return [this, prefix](const std::string& name, Array array) {
-      if (folder_ != nullptr) {
-        folder_->write_array(prefix + name, array);
-      } else if (options_.arrays && !prefix.empty() && job_.start.world.is_root()) {
+      if (folder_ != nullptr) folder_->write_array(prefix + name, array);
+      if (options_.arrays && (prefix.empty() || folder_ == nullptr) && world_.is_root()) {
         kept_.push_back({prefix + name, std::move(array)});
       }
     };
@@ -167,7 +174,7 @@ class Driver {
       // What hangs on a clock or a signal must be agreed among the ranks.
       std::array<double, 3> agreed{cancelled ? 1.0 : 0.0, overdue ? 1.0 : 0.0,
                                    static_cast<double>(pacer.steps())};
-      job_.start.world.all_reduce_max(agreed);
+      world_.all_reduce_max(agreed);
       if (agreed[0] != 0) throw Interrupted("");
       if (spacing ? step % *spacing == 0 && step != first : agreed[1] != 0) checkpoint();
       keep_folder_current();
@@ -192,8 +199,8 @@ class Driver {
 
   /// The rows reach the disk first, so that a checkpoint never runs ahead of them.
   void checkpoint() {
-    if (options_.output.empty() || checkpointed_ == process_->step()) return;
-    const Stopwatch stopwatch;
+    if (options_.output.empty()) return;
+    charge("output");
     const io::Value state = process_->save();
     if (folder_ != nullptr) {
       log_->sync();
@@ -201,35 +208,31 @@ class Driver {
                            io::Value::table({{"command", job_.command},
                                              {"experiment", described_},
                                              {"step", process_->step()},
+                                             {"default_every", job_.default_every},
                                              {"snapshots", job_.snapshots},
                                              {"seconds", seconds()},
                                              {"state", state}}));
     }
-    checkpointed_ = process_->step();
-    checkpoint_seconds_ = stopwatch.seconds();
+    checkpoint_seconds_ = charge("checkpoints");
     since_checkpoint_.restart();
   }
 
-  void export_arrays() {
-    if (options_.output.empty()) return;
+  /// Every rank takes part, so it must not be repeated by one that is interrupted alone afterwards.
+  void save_state() {
+    if (std::exchange(saved_, true)) return;
+    checkpoint();
+    if (options_.output.empty() && !options_.arrays) return;
     process_->export_players(sink(""), false);
     process_->export_equilibrium(sink(""));
-  }
-
-  void save_state(std::string_view status) {
-    checkpoint();
-    export_arrays();
     charge("output");
-    publish(status);
   }
 
   Outcome finish() {
-    checkpoint();
-    export_arrays();
+    save_state();
     io::Table rows = log_->table(kJudgedRows);
     charge("output");
-    if (!job_.start.world.is_root()) return {};
     const Conclusion conclusion = process_->conclude(rows, [&] { return watch_.cancelled(); });
+    if (!world_.is_root()) return {};
     charge("verdict");
     results_ = conclusion.record;
     results_.add("final", last_row(rows));
@@ -284,7 +287,7 @@ class Driver {
                                   {"evidence", io::Value::list({"The run has not finished."})}}));
     merge(record_, results_);
     merge(record_, process_->facts());
-    record_.add("ranks", job_.start.world.size());
+    record_.add("ranks", world_.size());
     record_.at("seconds") = seconds();
     record_.at("notes") = notes();
     const diagnostics::Columns& columns = process_->columns();
@@ -298,6 +301,7 @@ class Driver {
   }
 
   Job job_;
+  cluster::World world_;
   const io::OutputFolder* folder_;
   const commands::Options& options_;
   Watch watch_;
@@ -308,7 +312,7 @@ class Driver {
   io::Value record_, results_;
   std::vector<commands::NamedArray> kept_;
   std::size_t next_snapshot_ = 0;
-  std::optional<std::uint64_t> checkpointed_;
+  bool saved_ = false;
   double checkpoint_seconds_ = 0;
   Stopwatch lap_, since_checkpoint_, since_flush_, since_publishing_;
 };
@@ -316,8 +320,10 @@ class Driver {
 }  // namespace
 
 std::unique_ptr<Process> start_process(Job& job) {
-  if (job.command == "flow") return start_flow(std::move(job.experiment), job.source, job.start);
-  return start_particles(std::move(job.experiment), job.start);
+  if (job.command == "flow") {
+    return start_flow(std::move(job.experiment), job.source, std::move(job.start));
+  }
+  return start_particles(std::move(job.experiment), std::move(job.start));
 }
 
 Outcome drive(Job job, const io::OutputFolder* folder, const commands::Options& options) {
@@ -330,6 +336,7 @@ Job job_from_checkpoint(const io::Value& checkpoint) {
           .start = {.saved = checkpoint["state"],
                     .step = static_cast<std::uint64_t>(checkpoint["step"].integer())},
           .resumed = true,
+          .default_every = checkpoint["default_every"].flag(),
           .snapshots = checkpoint["snapshots"],
           .seconds = checkpoint["seconds"]};
 }
@@ -338,24 +345,26 @@ commands::Result result_of(Outcome outcome, const commands::Options& options) {
   if (!outcome.process) return {};
   commands::Result result{io::to_json(outcome.record),
                           run_in_words(outcome.record, outcome.rows, outcome.headline),
-                          std::move(outcome.snapshots)};
+                          std::move(outcome.arrays)};
   if (!options.output.empty()) {
     result.text += fmt::format("Results: {}\n", (options.output / "report.html").string());
   }
   if (!options.arrays) return result;
-  const ArraySink keep = [&](const std::string& name, Array array) {
-    result.arrays.push_back({name, std::move(array)});
-  };
-  outcome.process->export_players(keep, false);
-  outcome.process->export_equilibrium(keep);
   for (const std::string& name : outcome.rows.names) {
-    keep("diagnostics/" + name, {{outcome.rows.rows()}, outcome.rows.column(name)});
+    result.arrays.push_back(
+        {"diagnostics/" + name, {{outcome.rows.rows()}, outcome.rows.column(name)}});
   }
   return result;
 }
 
 cluster::World world_of(const commands::Options& options) {
   return options.across_ranks ? cluster::World::all() : cluster::World();
+}
+
+bool take_part(Job& job, const commands::Options& options) {
+  if (job.command != "run") return world_of(options).is_root();
+  job.start.world = world_of(options);
+  return true;
 }
 
 }  // namespace saddlefield::run

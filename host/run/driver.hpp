@@ -19,6 +19,8 @@ struct Job {
   /// Whether the folder's files belong to this job. Otherwise they are replaced, but only once the
   /// job has proved able to start.
   bool resumed = false;
+  /// Whether `output.every` was left out, so that an extension chooses it again.
+  bool default_every = false;
   /// From the checkpoint: run.json's `snapshots` and `seconds` so far.
   io::Value snapshots, seconds;
 };
@@ -27,11 +29,12 @@ struct Outcome {
   io::Value record;  ///< run.json.
   std::string headline;
   io::Table rows;  ///< All of them if `options.arrays`; otherwise perhaps thinned.
-  std::vector<commands::NamedArray> snapshots;  ///< Of a run in memory.
-  std::unique_ptr<Process> process;             ///< Null on every rank but the first.
+  /// If `options.arrays`: the players, the equilibrium and, for a run in memory, the snapshots.
+  std::vector<commands::NamedArray> arrays;
+  std::unique_ptr<Process> process;  ///< Null on every rank but the first.
 };
 
-/// Takes the job's experiment.
+/// Takes the job's experiment and its start.
 std::unique_ptr<Process> start_process(Job& job);
 
 /// Advances the job's process to its end, with its rows, snapshots, checkpoints, verdict and
@@ -46,5 +49,8 @@ commands::Result result_of(Outcome outcome, const commands::Options& options);
 
 /// The ranks that `options` asks for.
 cluster::World world_of(const commands::Options& options);
+
+/// Shards the job over those ranks if it can be. Returns whether this rank has a part in it.
+bool take_part(Job& job, const commands::Options& options);
 
 }  // namespace saddlefield::run

@@ -129,8 +129,7 @@ class FlowProcess final : public Process {
 
 }  // namespace
 
-std::unique_ptr<Process> start_flow(Experiment experiment, const io::Value& source,
-                                    const Start& start) {
+std::unique_ptr<Process> start_flow(Experiment experiment, const io::Value& source, Start start) {
   const io::Field grid = io::Field(source)["grid"];
   grid.allow_only({"tolerance", "eigenvalues"});
   const meanfield::FlowOptions options{

@@ -1,6 +1,7 @@
 #include "run/particles.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "io/arrays.hpp"
 #include "run/pacing.hpp"
@@ -35,10 +36,11 @@ void export_replicas(const ArraySink& sink, const Simulation& simulation, Side s
 }  // namespace
 
 Particles::Particles(Experiment experiment, std::shared_ptr<Simulation> simulation,
-                     std::size_t first)
+                     std::size_t first, cluster::World world)
     : experiment_(std::move(experiment)),
       simulation_(std::move(simulation)),
       first_(first),
+      world_(world),
       observer_(experiment_) {
   PlanSummary share = simulation_->plan();
   share.dt = simulation_->dt(first_);
@@ -71,11 +73,17 @@ io::Value Particles::facts() const {
 }
 
 Conclusion Particles::conclude(const io::Table& rows, const Stop& stop) {
+  // Shards are gathered while every rank is here to give its own.
+  std::optional<std::array<Cloud, 2>> gathered;
+  if (world_.size() > 1) gathered = {simulation_->cloud(Side::kX), simulation_->cloud(Side::kY)};
+  if (!world_.is_root()) return {};
+  const auto cloud = [&](Side side) {
+    return gathered ? (*gathered)[side == Side::kX ? 0 : 1] : simulation_->cloud(side, first_);
+  };
   const auto half_step = [&](const diagnostics::Rerun& rerun) {
     return rows_of_run(
         diagnostics::half_step_experiment(experiment_, rerun, simulation_->dt(first_), time(),
-                                          simulation_->cloud(Side::kX, first_),
-                                          simulation_->cloud(Side::kY, first_)),
+                                          cloud(Side::kX), cloud(Side::kY)),
         stop);
   };
   return conclusion_of(diagnostics::judge(rows, observer_.setting(), half_step));
@@ -138,12 +146,14 @@ io::Value plan_facts(const PlanSummary& plan) {
                            {"explanation", plan.explanation}});
 }
 
-std::unique_ptr<Process> start_particles(Experiment experiment, const Start& start) {
+std::unique_ptr<Process> start_particles(Experiment experiment, Start start) {
   start_warm(experiment, start.warm);
-  auto simulation = start.saved.is_null()
-                        ? std::make_shared<Simulation>(experiment)
-                        : std::make_shared<Simulation>(experiment, state_from_value(start.saved));
-  return std::make_unique<Particles>(std::move(experiment), std::move(simulation));
+  const bool resumed = !start.saved.is_null();
+  SimulationState state = state_from_value(std::move(start.saved));
+  auto simulation =
+      std::make_shared<Simulation>(experiment, resumed ? &state : nullptr, start.world);
+  state.clear();
+  return std::make_unique<Particles>(std::move(experiment), std::move(simulation), 0, start.world);
 }
 
 }  // namespace saddlefield::run

@@ -13,8 +13,10 @@ namespace saddlefield::run {
 /// One experiment's particles: all of a simulation, or its share of a batch.
 class Particles final : public Process {
  public:
-  /// The experiment's replicas are those of `simulation` from `first` on.
-  Particles(Experiment experiment, std::shared_ptr<Simulation> simulation, std::size_t first = 0);
+  /// The experiment's replicas are those of `simulation` from `first` on. `world` is the
+  /// ranks that it is sharded over.
+  Particles(Experiment experiment, std::shared_ptr<Simulation> simulation, std::size_t first = 0,
+            cluster::World world = {});
 
   [[nodiscard]] const Experiment& experiment() const override { return experiment_; }
   [[nodiscard]] std::uint64_t total_steps() const override {
@@ -41,6 +43,7 @@ class Particles final : public Process {
   Experiment experiment_;
   std::shared_ptr<Simulation> simulation_;
   std::size_t first_;
+  cluster::World world_;
   diagnostics::Observer observer_;
 };
 

@@ -14,7 +14,7 @@ io::Value state_to_value(std::map<std::string, Array> state) {
   return value;
 }
 
-std::map<std::string, Array> state_from_value(const io::Value& value) {
+std::map<std::string, Array> state_from_value(io::Value value) {
   std::map<std::string, Array> state;
   for (const auto& [name, member] : value.members()) {
     if (member.kind() == io::Value::Kind::kArray) state[name] = member.array();

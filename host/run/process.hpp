@@ -47,7 +47,8 @@ class Process {
   [[nodiscard]] virtual std::vector<double> row() = 0;
   /// Members for run.json: `method`, `device`, and `notes` and `seconds` where there are any.
   [[nodiscard]] virtual io::Value facts() const = 0;
-  /// Judges the rows of a finished run. Throws Interrupted if `stop` says so.
+  /// Judges the rows of a finished run. Throws Interrupted if `stop` says so. Every rank calls it,
+  /// but the first alone has the rows and gets an answer.
   [[nodiscard]] virtual Conclusion conclude(const io::Table& rows, const Stop& stop) = 0;
 
   /// The players as they are now; a snapshot leaves out all but the first replica.
@@ -68,13 +69,12 @@ struct Start {
 };
 
 /// `source` is the document, for the tables that an Experiment does not hold.
-std::unique_ptr<Process> start_particles(Experiment experiment, const Start& start);
-std::unique_ptr<Process> start_flow(Experiment experiment, const io::Value& source,
-                                    const Start& start);
+std::unique_ptr<Process> start_particles(Experiment experiment, Start start);
+std::unique_ptr<Process> start_flow(Experiment experiment, const io::Value& source, Start start);
 
-/// A table of arrays from a saved state, and back.
+/// A table of arrays from a saved state, and back. Move a large one in, to have its memory freed.
 io::Value state_to_value(std::map<std::string, Array> state);
-std::map<std::string, Array> state_from_value(const io::Value& value);
+std::map<std::string, Array> state_from_value(io::Value value);
 
 void export_cloud(const ArraySink& sink, const std::string& name, Cloud cloud);
 void export_law(const ArraySink& sink, const std::string& name, io::GridLaw law);

@@ -81,14 +81,20 @@ Result resume(const std::filesystem::path& folder, const std::vector<std::string
     return run::run_sweep({document.root(), job.start.saved}, lock ? &*lock : nullptr, true,
                           resumed);
   }
-  if (!world.is_root()) return {};
+  if (!run::take_part(job, options)) return {};
   job.experiment = document.experiment();
   if (!overrides.empty()) {
-    refuse_differences(io::describe_experiment(io::read_experiment(job.source), job.source),
+    const Experiment before = io::read_experiment(job.source);
+    refuse_differences(io::describe_experiment(before, job.source),
                        io::describe_experiment(job.experiment, document.root()), "",
                        kResumableKeys);
+    // A spacing that was chosen for a short run would give a long one too many rows.
+    job.default_every &= job.experiment.output.every == before.output.every;
+    const Dynamics& now = job.experiment.dynamics;
+    const bool extended = now.steps != before.dynamics.steps || now.time != before.dynamics.time;
+    if (job.default_every && extended) job.experiment.output.every.reset();
   }
-  return run::result_of(run::drive(std::move(job), &*lock, resumed), resumed);
+  return run::result_of(run::drive(std::move(job), lock ? &*lock : nullptr, resumed), resumed);
 }
 
 }  // namespace saddlefield::commands

@@ -6,9 +6,9 @@ namespace {
 
 Result drive_document(std::string command, const Document& document, const Options& options) {
   run::Job job{std::move(command), document.experiment(), document.root()};
-  if (!run::world_of(options).is_root()) return {};
+  if (!run::take_part(job, options)) return {};
   std::optional<io::OutputFolder> folder;
-  if (!options.output.empty()) {
+  if (!options.output.empty() && job.start.world.is_root()) {
     folder.emplace(options.output, options.force ? io::OutputFolder::Existing::kKeep
                                                  : io::OutputFolder::Existing::kRefuse);
   }
