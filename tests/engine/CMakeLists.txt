@@ -1,0 +1,1 @@
+sf_tests(engine sf_simulation sf_emulator)
