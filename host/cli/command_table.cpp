@@ -85,6 +85,8 @@ std::span<const Command> command_table() {
        false, on_file<commands::quadratic>},
       {"certify", "Certify contraction from a game's constants", In::kFile, Out::kOptional, false,
        on_file<commands::certify>},
+      {"couple", "Run two coupled copies of the particles", In::kFile, Out::kRequired, true,
+       on_file<commands::couple>},
       {"sweep", "Run the product of the lists in [sweep]", In::kFile, Out::kRequired, true,
        on_file<commands::sweep>},
       {"report", "Redraw a folder's report.html", In::kFolder, Out::kNone, false, on_report},

@@ -53,6 +53,7 @@ constexpr std::array kResultPatterns{"checkpoint.bin",
                                      "[xy]_replicas.npy",
                                      "[xy]_replica_weights.npy",
                                      "[xy]_second.npy",
+                                     "[xy]_replicas_second.npy",
                                      "[xy]_points.npy",
                                      "[xy]_density.npy",
                                      "[xy]_volumes.npy",
@@ -150,7 +151,6 @@ void OutputFolder::clear() const {
   for (const fs::path& name : result_files(path_)) {
     std::error_code error;
     if (!name.has_filename()) {  // The run folder of a sweep's point.
-
       OutputFolder(path_ / name, Existing::kKeep).clear();
       rmdir((path_ / name).c_str());
     } else {

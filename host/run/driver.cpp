@@ -323,6 +323,8 @@ std::unique_ptr<Process> start_process(Job& job) {
   if (job.command == "flow") {
     return start_flow(std::move(job.experiment), job.source, std::move(job.start));
   }
+  if (job.command == "couple")
+    return start_coupled(job.experiment, job.source, std::move(job.start));
   return start_particles(std::move(job.experiment), std::move(job.start));
 }
 

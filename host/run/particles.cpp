@@ -17,10 +17,11 @@ io::Table rows_of_run(const Experiment& experiment, const Stop& stop) {
 
 /// Shape (replicas, n, dim), and the weights in shape (replicas, n).
 void export_replicas(const ArraySink& sink, const Simulation& simulation, Side side,
-                     std::size_t first, std::size_t count) {
+                     const std::vector<std::size_t>& replicas) {
+  const std::size_t count = replicas.size();
   Array positions;
   Array weights;
-  for (std::size_t replica = first; replica < first + count; ++replica) {
+  for (const std::size_t replica : replicas) {
     const Cloud cloud = simulation.cloud(side, replica);
     positions.shape = {count, cloud.size(), cloud.dim};
     weights.shape = {count, cloud.size()};
@@ -35,31 +36,35 @@ void export_replicas(const ArraySink& sink, const Simulation& simulation, Side s
 
 }  // namespace
 
-Particles::Particles(Experiment experiment, std::shared_ptr<Simulation> simulation,
-                     std::size_t first, cluster::World world)
+Particles::Particles(Experiment experiment, std::shared_ptr<Simulation> simulation, Share share)
     : experiment_(std::move(experiment)),
       simulation_(std::move(simulation)),
-      first_(first),
-      world_(world),
+      share_(share),
       observer_(experiment_) {
-  PlanSummary share = simulation_->plan();
-  share.dt = simulation_->dt(first_);
-  share.steps = simulation_->total_steps(first_);
-  share.seconds_per_step *= static_cast<double>(experiment_.dynamics.replicas) /
-                            static_cast<double>(simulation_->replicas());
-  settle(experiment_, share, observer_.seconds_per_row());
+  PlanSummary plan = simulation_->plan();
+  plan.dt = simulation_->dt(share_.first);
+  plan.steps = simulation_->total_steps(share_.first);
+  plan.seconds_per_step *= static_cast<double>(experiment_.dynamics.replicas) /
+                           static_cast<double>(simulation_->replicas());
+  settle(experiment_, plan, observer_.seconds_per_row() + share.other_row_seconds);
+}
+
+std::vector<std::size_t> Particles::replicas() const {
+  std::vector<std::size_t> numbers(experiment_.dynamics.replicas);
+  for (std::size_t k = 0; k < numbers.size(); ++k) numbers[k] = share_.first + k * share_.spacing;
+  return numbers;
 }
 
 std::optional<std::string> Particles::failure() const {
-  for (std::size_t k = 0; k < experiment_.dynamics.replicas; ++k) {
-    if (std::optional<std::string> failure = simulation_->failure(first_ + k)) return failure;
+  for (const std::size_t replica : replicas()) {
+    if (std::optional<std::string> failure = simulation_->failure(replica)) return failure;
   }
   return std::nullopt;
 }
 
 std::vector<double> Particles::row() {
   std::vector<diagnostics::Sample> samples;
-  for (std::size_t replica = first_; replica < first_ + experiment_.dynamics.replicas; ++replica) {
+  for (const std::size_t replica : replicas()) {
     samples.push_back({simulation_->view(Side::kX, replica), simulation_->view(Side::kY, replica),
                        simulation_->observables(replica)});
   }
@@ -75,14 +80,16 @@ io::Value Particles::facts() const {
 Conclusion Particles::conclude(const io::Table& rows, const Stop& stop) {
   // Shards are gathered while every rank is here to give its own.
   std::optional<std::array<Cloud, 2>> gathered;
-  if (world_.size() > 1) gathered = {simulation_->cloud(Side::kX), simulation_->cloud(Side::kY)};
-  if (!world_.is_root()) return {};
+  if (share_.world.size() > 1)
+    gathered = {simulation_->cloud(Side::kX), simulation_->cloud(Side::kY)};
+  if (!share_.world.is_root()) return {};
   const auto cloud = [&](Side side) {
-    return gathered ? (*gathered)[side == Side::kX ? 0 : 1] : simulation_->cloud(side, first_);
+    return gathered ? (*gathered)[side == Side::kX ? 0 : 1]
+                    : simulation_->cloud(side, share_.first);
   };
   const auto half_step = [&](const diagnostics::Rerun& rerun) {
     return rows_of_run(
-        diagnostics::half_step_experiment(experiment_, rerun, simulation_->dt(first_), time(),
+        diagnostics::half_step_experiment(experiment_, rerun, simulation_->dt(share_.first), time(),
                                           cloud(Side::kX), cloud(Side::kY)),
         stop);
   };
@@ -91,9 +98,9 @@ Conclusion Particles::conclude(const io::Table& rows, const Stop& stop) {
 
 void Particles::export_players(const ArraySink& sink, bool snapshot) const {
   for (const Side side : {Side::kX, Side::kY}) {
-    export_cloud(sink, io::side_name(side), simulation_->cloud(side, first_));
+    export_cloud(sink, io::side_name(side), simulation_->cloud(side, share_.first));
     if (!snapshot && experiment_.dynamics.replicas > 1) {
-      export_replicas(sink, *simulation_, side, first_, experiment_.dynamics.replicas);
+      export_replicas(sink, *simulation_, side, replicas());
     }
   }
 }
@@ -153,7 +160,8 @@ std::unique_ptr<Process> start_particles(Experiment experiment, Start start) {
   auto simulation =
       std::make_shared<Simulation>(experiment, resumed ? &state : nullptr, start.world);
   state.clear();
-  return std::make_unique<Particles>(std::move(experiment), std::move(simulation), 0, start.world);
+  return std::make_unique<Particles>(std::move(experiment), std::move(simulation),
+                                     Share{.world = start.world});
 }
 
 }  // namespace saddlefield::run

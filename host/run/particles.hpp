@@ -10,20 +10,27 @@
 
 namespace saddlefield::run {
 
-/// One experiment's particles: all of a simulation, or its share of a batch.
+/// The part of a simulation that belongs to one experiment.
+struct Share {
+  /// Its replicas are `first`, `first + spacing` and so on.
+  std::size_t first = 0;
+  std::size_t spacing = 1;
+  cluster::World world;  ///< The ranks that the simulation is sharded over.
+  /// What the caller adds to the modelled cost of a row.
+  double other_row_seconds = 0;
+};
+
+/// One experiment's particles: all of a simulation, its part of a batch, or one of two copies.
 class Particles final : public Process {
  public:
-  /// The experiment's replicas are those of `simulation` from `first` on. `world` is the
-  /// ranks that it is sharded over.
-  Particles(Experiment experiment, std::shared_ptr<Simulation> simulation, std::size_t first = 0,
-            cluster::World world = {});
+  Particles(Experiment experiment, std::shared_ptr<Simulation> simulation, Share share = {});
 
   [[nodiscard]] const Experiment& experiment() const override { return experiment_; }
   [[nodiscard]] std::uint64_t total_steps() const override {
-    return simulation_->total_steps(first_);
+    return simulation_->total_steps(share_.first);
   }
-  [[nodiscard]] std::uint64_t step() const override { return simulation_->step(first_); }
-  [[nodiscard]] double time() const override { return simulation_->time(first_); }
+  [[nodiscard]] std::uint64_t step() const override { return simulation_->step(share_.first); }
+  [[nodiscard]] double time() const override { return simulation_->time(share_.first); }
   /// Moves the whole simulation. A batch is advanced by its owner instead.
   void advance(std::uint64_t steps) override { simulation_->advance(steps); }
   /// Why a replica of a batch has stopped, if one has.
@@ -40,10 +47,11 @@ class Particles final : public Process {
   [[nodiscard]] io::Value warm_state() const override;
 
  private:
+  [[nodiscard]] std::vector<std::size_t> replicas() const;
+
   Experiment experiment_;
   std::shared_ptr<Simulation> simulation_;
-  std::size_t first_;
-  cluster::World world_;
+  Share share_;
   diagnostics::Observer observer_;
 };
 

@@ -71,6 +71,8 @@ struct Start {
 /// `source` is the document, for the tables that an Experiment does not hold.
 std::unique_ptr<Process> start_particles(Experiment experiment, Start start);
 std::unique_ptr<Process> start_flow(Experiment experiment, const io::Value& source, Start start);
+std::unique_ptr<Process> start_coupled(const Experiment& experiment, const io::Value& source,
+                                       Start start);
 
 /// A table of arrays from a saved state, and back. Move a large one in, to have its memory freed.
 io::Value state_to_value(std::map<std::string, Array> state);

@@ -19,6 +19,9 @@ std::vector<std::string> telling_columns(const io::Value& record, const io::Tabl
   const auto offer = [&](const std::string& name) {
     if (names.size() < kMostColumns && rows.find(name)) names.push_back(name);
   };
+  if (record["command"].text() == "couple") {
+    for (const char* name : {"distance_x", "distance_y", "metric"}) offer(name);
+  }
   for (const char* name : {"w1_x", "w1_y", "kl_x", "kl_y", "ni"}) offer(name);
   const bool has_distances = names.size() > 1;
   for (const io::Member& observed : record["experiment"]["observe"].members()) offer(observed.name);

@@ -1,4 +1,4 @@
-// The commands that drive one process: run and flow.
+// The commands that drive one process: run, flow and couple.
 #include "run/driver.hpp"
 
 namespace saddlefield::commands {
@@ -23,6 +23,16 @@ Result run(const Document& document, const Options& options) {
 
 Result flow(const Document& document, const Options& options) {
   return drive_document("flow", document, options);
+}
+
+Result couple(const Document& document, const Options& options) {
+  // Saying the default puts it in run.json.
+  Document complete = document;
+  const io::Value& table = document.root()["couple"];
+  const bool unsaid =
+      table.is_null() || (table.kind() == io::Value::Kind::kTable && table["coupling"].is_null());
+  if (unsaid) complete.set("couple.coupling=maximal");
+  return drive_document("couple", complete, options);
 }
 
 }  // namespace saddlefield::commands

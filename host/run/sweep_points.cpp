@@ -142,7 +142,8 @@ bool PointRunner::run_batch(std::span<const Ready> batch) const {
   for (std::size_t k = 0, first = 0; k < batch.size(); first += lanes[k++].replicas) {
     Lane& lane = lanes.emplace_back(Lane{batch[k].trial, first, experiments[k].dynamics.replicas});
     attempt_point(*lane.trial, [&] {
-      lane.particles = std::make_unique<Particles>(std::move(experiments[k]), simulation, first);
+      lane.particles =
+          std::make_unique<Particles>(std::move(experiments[k]), simulation, Share{.first = first});
       lane.rows = {lane.particles->columns().names, lane.particles->row()};
     });
   }
