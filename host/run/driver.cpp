@@ -273,6 +273,14 @@ class Driver {
     std::vector<std::string> notes = process_->columns().notes;
     const io::Value facts = process_->facts();
     for (const io::Value& note : facts["notes"].items()) notes.push_back(note.text());
+    constexpr std::uint64_t kFewRows = 16;
+    const std::uint64_t every = process_->experiment().output.every.value_or(1);
+    if (job_.default_every && every > kFewRows && process_->total_steps() < kFewRows * every) {
+      notes.push_back(
+          fmt::format("Rows are {} steps apart, since each costs many steps. For more, set "
+                      "output.every, or make them cheap with output.diagnostics = [].",
+                      every));
+    }
     return notes;
   }
 

@@ -74,6 +74,10 @@ Result resume(const std::filesystem::path& folder, const std::vector<std::string
   if (world.is_root()) lock.emplace(folder, io::OutputFolder::Existing::kKeep);
   world.rendezvous();
   run::Job job = run::job_from_checkpoint(read_saved(folder));
+  // The steps alone hold the length, so that another dt is refused by its own name.
+  if (!overrides.empty() && job.command != "sweep" && !job.source["dynamics"]["steps"].is_null()) {
+    job.source.at("dynamics").erase("time");
+  }
   Document document(job.source);
   for (const std::string& assignment : overrides) document.set(assignment);
   if (job.command == "sweep") {

@@ -165,7 +165,7 @@ io::Value Separation::contraction(const io::Table& rows, bool merges) const {
     summary +=
         fmt::format(", at a fitted rate of {:.4g} up to time {:.4g}", rate, fitted.times.back());
   } else {
-    summary += ", and the copies do not approach";
+    summary += ", with no steady fall";
   }
   if (certified_rate_) summary += fmt::format(". The certified rate is {:.4g}", *certified_rate_);
   found.add("summary", summary + ".");

@@ -1,0 +1,1 @@
+sf_tests(run sf_run)
