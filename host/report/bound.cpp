@@ -3,25 +3,29 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "analysis/theory/constants.hpp"
 #include "report/draw/markup.hpp"
 #include "report/theory_pages.hpp"
+#include "report/traces.hpp"
 #include "saddlefield/error.hpp"
 
 namespace saddlefield::report {
 namespace {
 
-/// The sum of both players' columns, or nothing if either is absent.
-std::vector<double> both_players(const RunView& run, const std::string& suffix) {
-  std::vector<double> sum = run.rows.column("w1_x" + suffix);
-  const std::vector<double> other = run.rows.column("w1_y" + suffix);
-  sum.resize(std::min(sum.size(), other.size()));
-  for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += other[i];
+/// The sum of both players' columns, which is empty unless both are there.
+draw::Series both_players(const RunView& run, const std::string& suffix, std::string label,
+                          draw::Style style) {
+  draw::Series sum = run.series("w1_x" + suffix, std::move(label), draw::kInk, style);
+  const draw::Series other = run.series("w1_y" + suffix, "", draw::kInk);
+  if (other.x != sum.x) return {};
+  for (std::size_t i = 0; i < sum.y.size(); ++i) sum.y[i] += other.y[i];
+  sum.error.clear();
   return sum;
 }
 
-/// Throws InputError with the reason where there is no bound.
+/// Throws with the reason where there is no bound.
 ContractionBound bound_of(const RunView& run, const io::Value& constants) {
   const io::Value& dynamics = run.experiment()["dynamics"];
   const std::string& algorithm = dynamics["algorithm"].text();
@@ -33,15 +37,13 @@ ContractionBound bound_of(const RunView& run, const io::Value& constants) {
   if (!std::isfinite(beta) || !std::isfinite(eta)) {
     throw InputError("certificates need a finite, constant beta and eta.");
   }
+  const Experiment experiment = run.stored.document().experiment();
   const io::Value named = io::Value::table({{"certificate", constants}});
-  io::Params params;
-  for (const auto& [name, value] : run.experiment()["params"].members()) {
-    if (value.is_number()) params[name] = {{}, {value.real()}};
-  }
-  const Certificate certificate =
-      certify(theory::read_constants(io::Field(named, &params)["certificate"],
-                                     run.players[0].domain, run.players[1].domain),
-              beta, eta);
+  const io::Field table = io::Field(named, &experiment.params)["certificate"];
+  const ContractionConstants given =
+      theory::read_constants(table, experiment.x.domain, experiment.y.domain);
+  theory::refute_constants(experiment, given, table);
+  const Certificate certificate = certify(given, beta, eta);
   if (certificate.best().bound) return *certificate.best().bound;
   throw InputError(
       fmt::format("the interaction's load is {}, and must be below 1. That does not "
@@ -50,32 +52,28 @@ ContractionBound bound_of(const RunView& run, const io::Value& constants) {
 }
 
 draw::Figure bound_figure(const RunView& run, const ContractionBound& bound) {
-  const std::vector<double> measured = both_players(run, "");
-  if (measured.empty() || !std::isfinite(measured.front())) {
-    throw InputError("the run has no W1 to draw it over.");
-  }
   // Scaled from a lower bound of the first distance, the curve is no longer a bound itself.
   const bool rough = run.is_lower_bound("w1_x") || run.is_lower_bound("w1_y");
-  draw::Series curve{rough ? "certified rate, from the first value" : "certified bound",
-                     run.time,
-                     {},
-                     draw::kGreen};
-  for (const double t : run.time) {
-    curve.y.push_back(bound.prefactor * std::exp(-bound.rate * (t - run.time[0])) * measured[0]);
-  }
+  const draw::Series measured =
+      both_players(run, "", rough ? "measured (a lower bound)" : "measured", draw::Style::kLine);
+  if (measured.y.empty()) throw InputError("the run has no W1 to draw it over.");
   draw::Panel panel{.x = {"time"}, .y = {"W1 of x plus W1 of y", true}};
-  panel.series = {
-      curve, {rough ? "measured (a lower bound)" : "measured", run.time, measured, draw::kInk}};
-  if (auto floor = both_players(run, "_floor"); !floor.empty()) {
-    panel.series.push_back({"floor", run.time, floor, draw::kGrey, draw::Style::kDashed});
+  panel.series = {decay_over(measured, rough ? "certified rate" : "certified bound",
+                             bound.prefactor, bound.rate),
+                  measured};
+  if (auto floor = both_players(run, "_floor", "floor", draw::Style::kDashed); !floor.y.empty()) {
+    panel.series.push_back(std::move(floor));
   }
   return {
       "certificate",
       "The certified bound",
       fmt::format("The bound is {} exp(−{} t) times the first distance, if the given constants "
-                  "are true. It is for infinitely many particles in continuous time, so a cloud "
-                  "leaves it on reaching its floor.",
-                  draw::number_text(bound.prefactor), draw::number_text(bound.rate)),
+                  "are true.{}",
+                  draw::number_text(bound.prefactor), draw::number_text(bound.rate),
+                  run.stored.command() == "flow"
+                      ? ""
+                      : " It is for infinitely many particles in continuous time, so it goes on "
+                        "falling where a cloud stops at its floor."),
       {panel}};
 }
 
@@ -87,7 +85,7 @@ void add_certified_bound(const RunView& run, draw::Page& page) {
   if (constants.is_null()) return;
   try {
     page.figures.push_back(bound_figure(run, bound_of(run, constants)));
-  } catch (const InputError& reason) {
+  } catch (const Error& reason) {
     page.remarks.push_back(fmt::format("No certified bound is drawn: {}", reason.what()));
   }
 }

@@ -70,16 +70,35 @@ Interval range_covering(const std::vector<Charted>& states, const std::optional<
   return {range.low - margin, range.high + margin};
 }
 
-void add_particle_weights(Panel& panel, const Dots& dots, const PlayerView& player, int frame) {
-  Series stems{.colour = player.colour, .style = Style::kPath, .frame = frame};
+/// Particles that the picture cannot tell apart make one atom, with the sum of their weights.
+void add_atoms(Panel& panel, const Dots& dots, const PlayerView& player, int frame) {
+  const double resolution = (panel.x.range->high - panel.x.range->low) / 300;
+  Series atoms{.colour = player.colour, .style = Style::kMarkers, .frame = frame};
   for (std::size_t i = 0; i < dots.weights.size(); ++i) {
-    stems.x.insert(stems.x.end(), 3, dots.along[0][i]);
-    stems.y.insert(stems.y.end(), {0, dots.weights[i], NAN});
+    const auto near = std::ranges::find_if(
+        atoms.x, [&](double at) { return std::abs(at - dots.along[0][i]) < resolution; });
+    if (near != atoms.x.end()) {
+      atoms.y[near - atoms.x.begin()] += dots.weights[i];
+    } else {
+      atoms.x.push_back(dots.along[0][i]);
+      atoms.y.push_back(dots.weights[i]);
+    }
   }
-  panel.y.label = "weight";
+  Series stems{.colour = player.colour, .style = Style::kPath, .frame = frame};
+  for (std::size_t i = 0; i < atoms.x.size(); ++i) {
+    stems.x.insert(stems.x.end(), 3, atoms.x[i]);
+    stems.y.insert(stems.y.end(), {0, atoms.y[i], NAN});
+  }
+  panel.y.label = "mass";
   panel.series.push_back(std::move(stems));
-  panel.series.push_back(
-      {player.name, dots.along[0], dots.weights, player.colour, Style::kMarkers, {}, frame});
+  panel.series.push_back(std::move(atoms));
+}
+
+/// The top of the scale that frames share. A narrow start would flatten the others, so it may
+/// exceed it.
+double shared_peak(std::vector<double> peaks) {
+  std::ranges::sort(peaks);
+  return std::min(peaks.back(), 2 * peaks[(peaks.size() - 1) * 3 / 4]);
 }
 
 void draw_on_line(Panel& panel, const std::vector<Charted>& states,
@@ -94,7 +113,7 @@ void draw_on_line(Panel& panel, const std::vector<Charted>& states,
     } else if (!state.dots) {
       continue;
     } else if (state.dots->weights.size() <= kFewParticles && !target) {
-      add_particle_weights(panel, *state.dots, player, state.frame);
+      add_atoms(panel, *state.dots, player, state.frame);
       continue;
     } else {
       const double bins = 4 * std::cbrt(static_cast<double>(state.dots->weights.size()));
@@ -102,39 +121,35 @@ void draw_on_line(Panel& panel, const std::vector<Charted>& states,
                         static_cast<std::size_t>(std::clamp(bins, 24.0, 120.0)));
     }
     peaks.push_back(std::ranges::max(shape.y));
-    shape.label = player.name;
     shape.colour = player.colour;
     shape.frame = state.frame;
     panel.series.push_back(std::move(shape));
   }
   if (target) panel.series.push_back({"equilibrium", target->nodes[0], target->values});
   if (peaks.size() < 2) return;
-  // A narrow start would flatten every later frame, so it may leave the top of the panel.
-  std::ranges::sort(peaks);
-  const double usual = std::min(peaks.back(), 2 * peaks[(peaks.size() - 1) * 3 / 4]);
-  panel.y.range = {0, 1.06 * std::max(usual, target ? target->peak() : 0)};
+  panel.y.range = {0, 1.06 * std::max(shared_peak(peaks), target ? target->peak() : 0)};
 }
 
 void draw_on_plane(Panel& panel, const std::vector<Charted>& states,
                    const std::optional<Density>& target, const PlayerView& player, Detail detail) {
   const std::array ranges{*panel.x.range, *panel.y.range};
+  std::vector<std::pair<Density, int>> shaded;
+  std::vector<double> peaks;
   for (const Charted& state : states) {
     if (state.dots) {
       const Style style =
           state.dots->weights.size() > kFewParticles ? Style::kDots : Style::kMarkers;
-      panel.series.push_back({player.name,
-                              state.dots->along[0],
-                              state.dots->along[1],
-                              player.colour,
-                              style,
-                              {},
-                              state.frame});
+      panel.series.push_back(
+          {"", state.dots->along[0], state.dots->along[1], player.colour, style, {}, state.frame});
     }
     if (state.density) {
-      const Density even = average_onto(*state.density, ranges, detail.cells);
-      const auto tiles = shade(even, even.peak(), player.colour, state.frame);
-      panel.tiles.insert(panel.tiles.end(), tiles.begin(), tiles.end());
+      shaded.emplace_back(average_onto(*state.density, ranges, detail.cells), state.frame);
+      peaks.push_back(shaded.back().first.peak());
     }
+  }
+  for (const auto& [even, frame] : shaded) {
+    const auto tiles = shade(even, shared_peak(peaks), player.colour, frame);
+    panel.tiles.insert(panel.tiles.end(), tiles.begin(), tiles.end());
   }
   if (!target) return;
   const bool fine = target->values.size() > 16 * kContourCells * kContourCells;
@@ -170,15 +185,24 @@ std::string plane_caption(const RunView& run, Detail detail) {
   const auto planar = [](const PlayerView& player) { return Chart(player.domain).dim() == 2; };
   if (std::ranges::none_of(run.players, planar)) return "";
   if (run.stored.command() == "flow") return " Shading follows the square root of the density.";
-  return fmt::format(" A scatter plot shows at most {} particles.", detail.dots);
+  const auto thinned = [&](const PlayerView& player) {
+    return planar(player) &&
+           run.experiment()[player.name]["n"].real() > static_cast<double>(detail.dots);
+  };
+  return std::ranges::any_of(run.players, thinned)
+             ? fmt::format(" A scatter plot shows {} of the particles.", detail.dots)
+             : "";
 }
 
 }  // namespace
 
 draw::Figure clouds_figure(const RunView& run) {
   const bool flow = run.stored.command() == "flow";
+  const std::string last_saved = run.stored.command() == "couple"
+                                     ? "The first copy, as it was last saved."
+                                     : "Both players as they were last saved.";
   draw::Figure figure{"clouds", flow ? "The densities" : "The clouds",
-                      "Both players as they were last saved." + plane_caption(run, kStill)};
+                      last_saved + plane_caption(run, kStill)};
   for (const PlayerView& player : run.players) {
     const std::vector states{chart_state(run.stored.final_state(player.side), Chart(player.domain),
                                          kStill, draw::kAlways)};

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "saddlefield/error.hpp"
 
@@ -53,6 +54,14 @@ void widen(draw::Interval& range, double value) {
   if (std::isfinite(value)) range = {std::min(range.low, value), std::max(range.high, value)};
 }
 
+draw::Axis turn_axis(std::string label) {
+  return {
+      .label = std::move(label),
+      .range = {{0, kTurn}},
+      .ticks = {
+          {0, "0"}, {kTurn / 4, "π/2"}, {kTurn / 2, "π"}, {kTurn * 0.75, "3π/2"}, {kTurn, "2π"}}};
+}
+
 }  // namespace
 
 Chart::Chart(const Domain& domain)
@@ -67,12 +76,12 @@ Point Chart::operator()(const double* point) const {
 }
 
 draw::Axis Chart::axis(std::size_t k, const std::string& player) const {
-  if (angular_ && k == 0) {
-    return {.label = (dim_ > 1 ? "longitude of " : "angle of ") + player, .range = {{0, kTurn}}};
-  }
+  if (angular_ && k == 0) return turn_axis((dim_ > 1 ? "longitude of " : "angle of ") + player);
   if (angular_) return {.label = player + "[2]", .range = {{-1, 1}}};
   draw::Axis axis{domain_.dim > 1 ? fmt::format("{}[{}]", player, k) : player};
-  if (k < domain_.high.size()) axis.range = {domain_.low[k], domain_.high[k]};
+  if (k >= domain_.high.size()) return axis;
+  if (domain_.low[k] == 0 && domain_.high[k] == kTurn) return turn_axis(axis.label);
+  axis.range = {domain_.low[k], domain_.high[k]};
   return axis;
 }
 

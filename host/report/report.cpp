@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "report/bound.hpp"
 #include "report/clouds.hpp"
@@ -19,7 +18,7 @@ namespace {
 
 using io::Value;
 
-constexpr std::size_t kMostColumnsListed = 60;
+constexpr std::size_t kMostColumnsListed = 40;
 
 std::string verdict_headline(const Value& verdict) {
   std::string headline = "Verdict: " + verdict["kind"].text();
@@ -35,7 +34,7 @@ std::string verdict_headline(const Value& verdict) {
 }
 
 /// The payoff, its definitions, and the dynamics in a line.
-std::string game_summary(const Value& experiment) {
+std::string game_summary(const Value& experiment, bool particles) {
   std::string text = "K = " + experiment["payoff"].text();
   for (const auto& [name, formula] : experiment["define"].members()) {
     text += fmt::format("\n{} = {}", name, cell_text(formula));
@@ -43,7 +42,8 @@ std::string game_summary(const Value& experiment) {
   std::vector<std::string> settings;
   const auto add = [&](const std::string& name, const Value& value) {
     const bool swept = std::ranges::any_of(experiment["sweep"].members(), [&](const auto& member) {
-      return member.name.ends_with("." + name) || !member.value[name].is_null();
+      return member.name == name || member.name.ends_with("." + name) ||
+             !member.value[name].is_null();
     });
     if (!swept && (value.is_number() || !value.text().empty())) {
       settings.push_back(name + " = " + cell_text(value));
@@ -51,20 +51,39 @@ std::string game_summary(const Value& experiment) {
   };
   for (const auto& [name, value] : experiment["params"].members()) add(name, value);
   for (const char* key : {"beta", "eta"}) add(key, experiment["dynamics"][key]);
+  if (experiment["dynamics"]["algorithm"].text() != "langevin") {
+    add("algorithm", experiment["dynamics"]["algorithm"]);
+  }
+  if (particles) {
+    add("x.n", experiment["x"]["n"]);
+    add("y.n", experiment["y"]["n"]);
+    if (const Value& replicas = experiment["dynamics"]["replicas"]; replicas.real() > 1) {
+      add("replicas", replicas);
+    }
+  }
   return fmt::format("{}\n{}", text, fmt::join(settings, ", "));
 }
 
+/// A floor and a standard error stand beside their column, and a first replica is left out.
 draw::Listing columns_listing(const RunView& run) {
-  draw::Listing listing{"Columns of diagnostics.csv", {"column", "last value", "estimator"}};
-  const std::vector<std::string>& names = run.rows.names;
+  const Value& last = run.stored.record()["final"];
+  std::vector<Value> rows;
   // The distances come last and matter most, so a long header loses its start.
-  for (std::size_t k = names.size() - std::min(names.size(), kMostColumnsListed);
-       k < names.size() && run.rows.rows() > 0; ++k) {
-    const double last = run.rows.cells[(run.rows.rows() - 1) * names.size() + k];
-    listing.rows.push_back({names[k], std::isnan(last) ? "" : draw::number_text(last, 6),
-                            run.stored.record()["columns"][names[k]].text()});
+  for (std::size_t k = run.rows.names.size(); k-- > 0 && rows.size() < kMostColumnsListed;) {
+    const std::string& name = run.rows.names[k];
+    const auto beside = [&](std::string_view suffix) {
+      return name.ends_with(suffix) && run.has(name.substr(0, name.size() - suffix.size()));
+    };
+    if (beside("_floor") || beside("_se") || beside("_first") || beside("_second")) continue;
+    rows.push_back(Value::table({{"column", name},
+                                 {"last", last[name]},
+                                 {"±", last[name + "_se"]},
+                                 {"floor", last[name + "_floor"]},
+                                 {"estimator", run.stored.record()["columns"][name]}}));
   }
-  return listing;
+  std::ranges::reverse(rows);
+  return row_listing("Columns of diagnostics.csv", {"column", "last", "±", "floor", "estimator"},
+                     rows);
 }
 
 void add_run(const io::StoredRun& stored, draw::Page& page) {
@@ -74,6 +93,15 @@ void add_run(const io::StoredRun& stored, draw::Page& page) {
     page.headline = verdict_headline(verdict);
     page.accent = verdict_colour(verdict["kind"].text());
     add_remarks(page, verdict["evidence"]);
+  }
+  if (const Value& coupling = record["coupling"]; !coupling.is_null()) {
+    page.remarks = {coupling["summary"].text(),
+                    "The first copy on its own. " + page.headline + "."};
+    page.headline = "Coupling: " + coupling["kind"].text();
+    if (coupling["rate"].real() > 0) {
+      page.headline += ", contracting at the rate " + draw::number_text(coupling["rate"].real());
+    }
+    page.accent = draw::kBlue;
   }
   page.figures.push_back(coupling_figure(run));
   page.figures.push_back(distances_figure(run));
@@ -92,7 +120,9 @@ draw::Page run_page(const io::StoredRun& stored) {
                            : command == "couple" ? "Coupled copies"
                            : command == "sweep"  ? "Sweep"
                                                  : "Particle run",
-                  .subject = game_summary(record["experiment"]),
+                  .subject = game_summary(
+                      record["experiment"],
+                      command != "flow" && record["experiment"]["sweep"]["mode"].text() != "flow"),
                   .headline = "No verdict"};
   if (const std::string& status = record["status"].text(); status != "finished") {
     page.remarks.push_back(fmt::format("This is unfinished: its status is \"{}\".", status));

@@ -1,5 +1,7 @@
 #include "report/run_view.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <utility>
 
@@ -45,7 +47,16 @@ bool RunView::is_lower_bound(const std::string& column) const {
 
 draw::Series RunView::series(const std::string& column, std::string label, draw::Colour colour,
                              draw::Style style) const {
-  return {std::move(label), time, rows.column(column), colour, style, rows.column(column + "_se")};
+  const std::vector<double> values = rows.column(column);
+  const std::vector<double> errors = rows.column(column + "_se");
+  draw::Series series{.label = std::move(label), .colour = colour, .style = style};
+  for (std::size_t i = 0; i < std::min(values.size(), time.size()); ++i) {
+    if (std::isnan(values[i])) continue;
+    series.x.push_back(time[i]);
+    series.y.push_back(values[i]);
+    if (!errors.empty()) series.error.push_back(errors[i]);
+  }
+  return series;
 }
 
 }  // namespace saddlefield::report

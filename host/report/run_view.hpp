@@ -29,7 +29,7 @@ struct RunView {
   [[nodiscard]] bool has(const std::string& column) const { return rows.find(column).has_value(); }
   /// Whether the column's estimator is recorded as a lower bound.
   [[nodiscard]] bool is_lower_bound(const std::string& column) const;
-  /// A column over time, with its standard error where there are replicas.
+  /// A column over time, less its empty cells, with its standard error where there are replicas.
   [[nodiscard]] draw::Series series(const std::string& column, std::string label,
                                     draw::Colour colour,
                                     draw::Style style = draw::Style::kLine) const;

@@ -23,6 +23,13 @@ constexpr std::size_t kMostCurves = 8;
 constexpr std::size_t kMostTicks = 7;
 constexpr std::size_t kMostMarkers = 40;
 
+std::string key_label(const std::string& key) {
+  if (key == "dynamics.eta") return "η";
+  if (key == "dynamics.beta") return "β";
+  return key.starts_with("dynamics.") || key.starts_with("params.") ? key.substr(key.find('.') + 1)
+                                                                    : key;
+}
+
 /// A swept key with its distinct values: ascending if all are finite numbers, else as they came.
 class SweptKey {
  public:
@@ -39,7 +46,7 @@ class SweptKey {
     for (const std::string& text : texts) row_places_.push_back(places[text]);
   }
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::string label() const { return key_label(name_); }
   [[nodiscard]] std::size_t size() const { return values_.size(); }
   /// Which of the values a row has.
   [[nodiscard]] std::size_t place(std::size_t row) const { return row_places_[row]; }
@@ -53,7 +60,7 @@ class SweptKey {
 
   /// One unit for each value.
   [[nodiscard]] draw::Axis cell_axis() const {
-    draw::Axis axis{.label = name_, .range = {{-0.5, static_cast<double>(size()) - 0.5}}};
+    draw::Axis axis{.label = label(), .range = {{-0.5, static_cast<double>(size()) - 0.5}}};
     for (std::size_t k = 0; k < size(); k += (size() + kMostTicks - 1) / kMostTicks) {
       axis.ticks.push_back({static_cast<double>(k), text(k)});
     }
@@ -65,7 +72,7 @@ class SweptKey {
     const double low = values_.front()->real();
     const double high = values_.back()->real();
     const double middle = values_[(size() - 1) / 2]->real();
-    return {name_, low > 0 && high > 8 * low && middle - low < 0.3 * (high - low)};
+    return {label(), low > 0 && high > 8 * low && middle - low < 0.3 * (high - low)};
   }
 
  private:
@@ -89,9 +96,7 @@ std::vector<Slice> slices(const std::vector<SweptKey>& keys, std::size_t first, 
     for (std::size_t k = first; k < keys.size(); ++k) places.push_back(keys[k].place(row));
     Slice& slice = groups[places];
     for (std::size_t k = first; k < keys.size() && slice.rows.empty(); ++k) {
-      const std::string& name = keys[k].name();
-      slice.label += fmt::format("{}{} = {}", k > first ? ", " : "",
-                                 name.substr(name.starts_with("dynamics.") ? 9 : 0),
+      slice.label += fmt::format("{}{} = {}", k > first ? ", " : "", keys[k].label(),
                                  keys[k].text(places[k - first]));
     }
     slice.rows.push_back(row);
@@ -133,7 +138,7 @@ draw::Figure verdicts_figure(const std::vector<SweptKey>& keys, const std::vecto
 
 Panel curve_panel(const std::string& column, bool log, const SweptKey& key,
                   const std::vector<Slice>& curves, const std::vector<Value>& rows) {
-  Panel panel{column, key.curve_axis(), {column, log}};
+  Panel panel{"", key.curve_axis(), {column, log}};
   for (std::size_t k = 0; k < curves.size(); ++k) {
     std::vector<std::size_t> order = curves[k].rows;
     std::ranges::sort(order, {}, [&](std::size_t row) { return key.place(row); });

@@ -17,7 +17,8 @@ using draw::Series;
 using draw::Style;
 using io::Value;
 
-constexpr std::size_t kSpectraDrawn = 5;
+constexpr std::size_t kSpectraDrawn = 4;
+constexpr std::size_t kEtasListed = 21;
 
 std::vector<double> reals(const Value& list) {
   std::vector<double> values;
@@ -75,8 +76,9 @@ void choose_scale(Panel& panel) {
 
 Figure rates_figure(const Value& result, const std::vector<const Value*>& rows) {
   Figure figure{"rates", "Decay rate over η",
-                "μ is the least real part of the spectrum. The rescaled clock divides it by √η, "
-                "which alone makes the curve fall at large η."};
+                "μ is the least real part of the spectrum. The clock s divides it by √η, so there "
+                "a curve falls at large η even where μ levels off."};
+  if (rows.size() < 2) return figure;
   for (const bool rescaled : {false, true}) {
     const std::string suffix = rescaled ? "_rescaled" : "";
     const Value& best = result["best_eta"][rescaled ? "rescaled" : "original"];
@@ -99,7 +101,12 @@ Figure spectrum_figure(const std::vector<const Value*>& rows) {
   bool damped = true;
   for (std::size_t k = 0; k < count; ++k) {
     const double share = count > 1 ? static_cast<double>(k) / static_cast<double>(count - 1) : 0;
-    const Value& row = *rows[count > 1 ? k * (rows.size() - 1) / (count - 1) : 0];
+    const double eta = std::pow((*rows.front())["eta"].real(), 1 - share) *
+                       std::pow((*rows.back())["eta"].real(), share);
+    const auto miss = [&](const Value* row) {
+      return std::abs(std::log((*row)["eta"].real() / eta));
+    };
+    const Value& row = count == rows.size() ? *rows[k] : *std::ranges::min(rows, {}, miss);
     Series dots{"η = " + draw::number_text(row["eta"].real(), 3),
                 matrix_column(row["eigenvalues"], 0), matrix_column(row["eigenvalues"], 1),
                 draw::ramp(share)};
@@ -108,6 +115,7 @@ Figure spectrum_figure(const std::vector<const Value*>& rows) {
     panel.series.push_back(std::move(dots));
   }
   panel.x.log = damped && count > 1;
+  if (count < 2) return {"spectrum", "Spectrum", "The means decay as their slowest mode.", {panel}};
   Panel steps{"Largest stable step", {"η", true}, {"dt"}};
   add_curve(steps, rows, "max_step", "", draw::kInk);
   choose_scale(steps);
@@ -142,6 +150,38 @@ Figure trajectory_figure(const Value& trajectory) {
   return figure;
 }
 
+Figure contraction_figure(const std::string& kind, const std::vector<const Value*>& rows) {
+  Figure figure{"contraction", kind + " contraction over η", "At the γ that maximises the rate."};
+  if (rows.size() < 2) return figure;
+  Panel rate{kind + " rate", {"η", true}, {"rate"}};
+  add_curve(rate, rows, "rate", "the better construction", draw::kBlue);
+  add_curve(rate, rows, "eberle_rate", "Eberle's metric", draw::kRed, Style::kDashed);
+  add_curve(rate, rows, "w2_rate", "in W2, by strong convexity", draw::kGreen, Style::kDotted);
+  Panel prefactor{kind + " prefactor", {"η", true}, {"prefactor"}};
+  add_curve(prefactor, rows, "prefactor", "the better construction", draw::kBlue);
+  for (Panel* panel : {&rate, &prefactor}) {
+    choose_scale(*panel);
+    if (!panel->series.empty()) figure.panels.push_back(std::move(*panel));
+  }
+  return figure;
+}
+
+/// Each construction's bound, until the better has fallen to a thousandth.
+Figure factor_figure(const std::string& kind, const Value& found) {
+  Figure figure{"bound", kind + " bound over time", "At η = " + cell_text(found["eta"]) + "."};
+  if (!found["admissible"].flag()) return figure;
+  const double end = std::log(1000 * found["prefactor"].real()) / found["rate"].real();
+  Panel panel{"", {"time"}, {"W1 over its first value", true}};
+  for (const auto& [name, colour] : {std::pair{"sharp", draw::kBlue}, {"eberle", draw::kRed}}) {
+    if (!found[name]["admissible"].flag()) continue;
+    const double first = found[name]["prefactor"].real();
+    panel.series.push_back(
+        {name, {0, end}, {first, first * std::exp(-found[name]["rate"].real() * end)}, colour});
+  }
+  figure.panels.push_back(std::move(panel));
+  return figure;
+}
+
 }  // namespace
 
 Value stored_result(const std::filesystem::path& folder, const std::string& command) {
@@ -161,7 +201,7 @@ draw::Page quadratic_page(const Value& result) {
                   trajectory_figure(result["trajectory"])};
   page.listings = {
       row_listing("Rates", {"eta", "mu", "lyapunov_rate", "prefactor", "lyapunov", "max_step"},
-                  result["results"].items()),
+                  result["results"].items(), kEtasListed),
       key_listing("An & Lu's assumptions", result["assumptions"])};
   return page;
 }
@@ -170,28 +210,24 @@ draw::Page certify_page(const Value& result) {
   const bool estimated = !result["estimate"].is_null();
   const Value& found = estimated ? result["estimate"] : result;
   draw::Page page{estimated ? "Estimated contraction" : "Contraction certificate",
-                  "W1(p, p*) + W1(q, q*) <= prefactor exp(-rate t) times its first value",
+                  "D(t) ≤ prefactor exp(−rate t) D(0), where D = W1(p, p*) + W1(q, q*)",
                   result["summary"].text(),
                   result["admissible"].flag() ? draw::kGreen : draw::kGrey};
   add_remarks(page, result["notes"]);
-  const std::vector<const Value*> rows = by_eta(found["results"]);
   const std::string kind = estimated ? "Estimated" : "Certified";
-  Panel rate{kind + " rate", {"η", true}, {"rate"}};
-  add_curve(rate, rows, "rate", "the better construction", draw::kBlue);
-  add_curve(rate, rows, "eberle_rate", "Eberle's metric", draw::kRed, Style::kDashed);
-  add_curve(rate, rows, "w2_rate", "in W2, by strong convexity", draw::kGreen, Style::kDotted);
-  Panel prefactor{kind + " prefactor", {"η", true}, {"prefactor"}};
-  add_curve(prefactor, rows, "prefactor", "the better construction", draw::kBlue);
-  Figure figure{"contraction", kind + " contraction over η", "At the γ that maximises the rate."};
-  for (Panel* panel : {&rate, &prefactor}) {
-    choose_scale(*panel);
-    if (!panel->series.empty()) figure.panels.push_back(std::move(*panel));
+  page.figures = {contraction_figure(kind, by_eta(found["results"])), factor_figure(kind, found)};
+  std::vector<Value> constructions;
+  for (const char* name : {"sharp", "eberle"}) {
+    if (found[name].is_null()) continue;
+    constructions.emplace_back(found[name]).add("metric", name);
   }
-  page.figures.push_back(std::move(figure));
   page.listings = {
       key_listing(estimated ? "Sampled constants" : "Given constants", found["constants"]),
+      row_listing("Each construction, at η = " + cell_text(found["eta"]),
+                  {"metric", "c_x", "l_x", "c_y", "l_y", "load", "rate", "prefactor"},
+                  constructions),
       row_listing("Over η", {"eta", "admissible", "rate", "gamma", "prefactor", "w2_rate"},
-                  found["results"].items())};
+                  found["results"].items(), kEtasListed)};
   return page;
 }
 

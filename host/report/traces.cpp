@@ -31,12 +31,13 @@ void keep_if_positive(Figure& figure, Panel panel) {
   if (!panel.series.empty()) figure.panels.push_back(std::move(panel));
 }
 
+/// The two players' floors often coincide, so they differ in style too.
 void add_with_floor(Panel& panel, const RunView& run, const std::string& column,
                     const std::string& label, draw::Colour colour) {
   if (run.is_lower_bound(column) && !panel.title.ends_with(kLowerBound)) panel.title += kLowerBound;
   panel.series.push_back(run.series(column, label, colour));
-  panel.series.push_back(
-      run.series(column + "_floor", "floor of " + label, colour, Style::kDashed));
+  panel.series.push_back(run.series(column + "_floor", "floor of " + label, colour,
+                                    column.ends_with("_y") ? Style::kDotted : Style::kDashed));
 }
 
 /// A moment of one coordinate, of the first replica: replicas drift out of phase, so their mean
@@ -96,9 +97,20 @@ Series liveliest_mean(const RunView& run, const PlayerView& player) {
 
 }  // namespace
 
+Series decay_over(const Series& measured, std::string label, double prefactor, double rate) {
+  double least = INFINITY;
+  for (const double value : measured.y) least = value > 0 ? std::min(least, value) : least;
+  Series curve{.label = std::move(label), .colour = draw::kGreen};
+  for (const double t : measured.x) {
+    curve.x.push_back(t);
+    curve.y.push_back(prefactor * std::exp(-rate * (t - measured.x[0])) * measured.y[0]);
+    if (curve.y.back() < least / 10) break;
+  }
+  return curve;
+}
+
 Figure distances_figure(const RunView& run) {
-  Figure figure{"distances", "Distance to the equilibrium",
-                "The estimator behind each curve is named in the table of columns."};
+  Figure figure{"distances", "Distance to the equilibrium"};
   for (const auto& [stem, title] : {std::pair{"w1_", "W1"}, {"w2_", "W2"}, {"kl_", "KL"}}) {
     Panel panel = over_time(title, title, true);
     for (const PlayerView& player : run.players) {
@@ -106,24 +118,26 @@ Figure distances_figure(const RunView& run) {
     }
     keep_if_positive(figure, std::move(panel));
   }
-  Panel errors = over_time("Exploitability", "payoff", true);
-  add_with_floor(errors, run, "ni", "Nikaido-Isoda error", draw::kGreen);
+  Panel errors = over_time("Exploitability", "gain from a best reply", true);
   add_with_floor(errors, run, "gap", "gap", draw::kInk);
+  add_with_floor(errors, run, "ni", "NI", draw::kGreen);
   keep_if_positive(figure, std::move(errors));
-  if (run.stored.command() != "flow") {
-    figure.caption =
-        "A dashed floor is what this many particles show even at the equilibrium, so a "
-        "curve that has reached it can fall no further. " +
-        figure.caption;
+  if (run.has("w1_x_floor") || run.has("w2_x_floor") || run.has("kl_x_floor")) {
+    figure.caption +=
+        "A floor is what this many particles show at the equilibrium itself, so a curve that has "
+        "reached it can fall no further. ";
   }
+  if (run.has("ni")) figure.caption += "NI is the regularised Nikaido-Isoda error. ";
+  if (run.has("gap")) figure.caption += "The gap is unregularised, so noise keeps it above 0. ";
+  figure.caption += "The table of columns names each estimator.";
   return figure;
 }
 
 Figure phase_figure(const RunView& run) {
   Figure figure{
       "phase", "Phase portrait",
-      "The liveliest mean of each player. A closed loop is a cycle and a spiral is decay, "
-      "but means that have settled do not show that the laws have."};
+      "For each player, the mean that moves most. Means that have settled do not show that the "
+      "laws have."};
   Series x = liveliest_mean(run, run.players[0]);
   Series y = liveliest_mean(run, run.players[1]);
   if (x.y.empty() || y.y.empty()) return figure;
@@ -164,6 +178,13 @@ Figure coupling_figure(const RunView& run) {
   keep_if_positive(figure, std::move(distances));
   Panel metric = over_time("Concave metric", "metric", true);
   metric.series.push_back(run.series("metric", "both players", draw::kInk));
+  const io::Value& coupling = run.stored.record()["coupling"];
+  // The certificate's proof reflects the noise.
+  if (coupling["certified_rate"].is_number() && coupling["kind"].text() != "synchronous") {
+    metric.series.push_back(
+        decay_over(metric.series[0], "certified rate", 1, coupling["certified_rate"].real()));
+    figure.caption += " The certified rate is that of infinitely many particles.";
+  }
   keep_if_positive(figure, std::move(metric));
   return figure;
 }

@@ -33,9 +33,14 @@ std::string quadratic_text(const io::Value& json) {
   text += fmt::format("An & Lu's assumptions {} for small eta, and {} for large eta.\n\n",
                       regime_text(json["assumptions"]["small_eta"]),
                       regime_text(json["assumptions"]["large_eta"]));
+  std::vector<io::Value> rows = json["results"].items();
+  for (io::Value& row : rows) {
+    // The averaged rate says nothing about mu unless the interaction dominates.
+    if (!(row["averaging_ratio"].real() < 1)) row.erase("averaged_rate");
+  }
   return text + report::rows_text({"eta", "mu", "mu_rescaled", "lyapunov_rate", "prefactor",
                                    "averaged_rate", "max_step"},
-                                  json["results"].items());
+                                  rows);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 using io::Value;
 using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -119,11 +120,29 @@ TEST_F(Report, DrawsACertificateOnlyWhereItHolds) {
   Value& experiment = record_.at("experiment");
   experiment.at("certificate") =
       io::parse_toml("kappa_x = 1\nkappa_y = 2\nR = 0\nL_X = 0.1\nL_Y = 0.2", {});
+  EXPECT_THAT(page(), HasSubstr("kappa_x is not a bound for this payoff"));
+  experiment.at("payoff") = "x^2/2 + 0.1*x*y - y^2";
   EXPECT_THAT(page(), HasSubstr("5.098 exp(−0.9804 t)"));
   experiment.at("certificate").at("L_X") = 20;
   EXPECT_THAT(page(), HasSubstr("load is 2, and must be below 1"));
   experiment.at("dynamics").at("beta") = "1 + t";
   EXPECT_THAT(page(), HasSubstr("need a finite, constant beta"));
+}
+
+TEST_F(Report, JoinsACurveAcrossEmptyCells) {
+  folder_.write("diagnostics.csv", "time,w1_x\n0,1\n1,\n2,0.1\n");
+  page();
+  EXPECT_THAT(read_file(folder_.path() / "distances.svg"),
+              ContainsRegex("\"M0 [0-9.]+L472 [0-9.]+\""));
+}
+
+TEST_F(Report, LeadsWithACouplingsRate) {
+  record_.at("command") = "couple";
+  record_.at("coupling") = io::parse_toml("kind = 'maximal'\nrate = 0.5\ncertified_rate = 0.1", {});
+  write_rows({"time", "distance_x", "distance_y", "metric"}, 50);
+  EXPECT_THAT(page(), AllOf(HasSubstr("contracting at the rate 0.5"), HasSubstr("certified rate")));
+  record_.at("coupling").at("kind") = "synchronous";
+  EXPECT_THAT(page(), Not(HasSubstr("certified rate")));
 }
 
 TEST_F(Report, DrawsASweepsPhaseDiagramAndCurves) {

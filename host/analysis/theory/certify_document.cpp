@@ -16,8 +16,6 @@ namespace {
 using io::Field;
 using io::Value;
 
-constexpr double kDefaultExtent = 5;
-
 /// What a certificate is asked for, beside its constants.
 struct Question {
   Domain x, y;
@@ -151,7 +149,7 @@ Value given_answer(const ContractionConstants& constants, const Question& questi
 
 /// The fields of a certificate stay empty, so that no program can take the estimate for one.
 Value estimated_answer(const Experiment& experiment, const Question& question, const Field& table) {
-  const double extent = table["extent"].present() ? table["extent"].positive() : kDefaultExtent;
+  const double extent = read_extent(table);
   std::optional<double> radius;
   if (table["R"].present()) radius = table["R"].number();
   if (radius.value_or(0) < 0) table["R"].fail("must not be negative.");
@@ -202,9 +200,14 @@ Value answer_certify(const Document& document) {
   const Question question = read_question(top, experiment);
   const bool any_given = std::ranges::any_of(
       constant_keys(), [&](const std::string& key) { return key != "R" && table[key].present(); });
-  Value answer = experiment && !any_given
-                     ? estimated_answer(*experiment, question, table)
-                     : given_answer(read_constants(table, question.x, question.y), question);
+  Value answer;
+  if (experiment && !any_given) {
+    answer = estimated_answer(*experiment, question, table);
+  } else {
+    const ContractionConstants constants = read_constants(table, question.x, question.y);
+    if (experiment) refute_constants(*experiment, constants, table);
+    answer = given_answer(constants, question);
+  }
   answer.add("command", "certify");
   return answer;
 }

@@ -32,6 +32,11 @@ ContractionConstants read_constants(const io::Field& table, const Domain& x, con
           not_negative(table["L_Y"])};
 }
 
+double read_extent(const io::Field& table) {
+  constexpr double kDefaultExtent = 5;
+  return table["extent"].present() ? table["extent"].positive() : kDefaultExtent;
+}
+
 io::Value to_value(const ContractionConstants& constants) {
   const auto& [x, y, l_x, l_y] = constants;
   io::Value table = io::Value::table();

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -101,7 +103,39 @@ std::optional<CurvatureProfile> sampled_profile(const PlayerSamples& samples, co
   return profile.kappa > 0 && std::isfinite(profile.kappa) ? std::optional(profile) : std::nullopt;
 }
 
+void refute_player(const PlayerSamples& samples, const CurvatureProfile& profile, double lipschitz,
+                   const std::string& player, const io::Field& table) {
+  constexpr double kRounding = 1e-6;
+  double scale = samples.lipschitz;
+  double near = std::numeric_limits<double>::infinity();
+  double far = near;
+  for (const Chord& chord : samples.chords) {
+    double& least = profile.compact || chord.length < profile.radius ? near : far;
+    least = std::min(least, chord.curvature);
+    scale = std::max(scale, std::abs(chord.curvature));
+  }
+  const auto refuse = [&](const std::string& key, const char* relation, double seen) {
+    table[key].fail(fmt::format(
+        "is not a bound for this payoff: sampled points show that it must be {} {:.6g}.", relation,
+        seen));
+  };
+  const double slack = kRounding * scale;
+  if (far < profile.kappa - slack) refuse("kappa_" + player, "at most", far);
+  if (-near > profile.m + slack) refuse("m_" + player, "at least", -near);
+  if (samples.lipschitz > lipschitz + slack) {
+    refuse(player == "x" ? "L_X" : "L_Y", "at least", samples.lipschitz);
+  }
+}
+
 }  // namespace
+
+void theory::refute_constants(const Experiment& experiment, const ContractionConstants& constants,
+                              const io::Field& table) {
+  const double extent = read_extent(table);
+  const formula::Game game(experiment);
+  refute_player(sample_player(game, Side::kX, extent), constants.x, constants.l_x, "x", table);
+  refute_player(sample_player(game, Side::kY, extent), constants.y, constants.l_y, "y", table);
+}
 
 std::optional<ContractionConstants> estimate_constants(const Experiment& experiment, double extent,
                                                        std::optional<double> radius) {

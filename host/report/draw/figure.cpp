@@ -23,7 +23,6 @@ constexpr double kPlotHeight = 216;
 constexpr double kRight = 20;
 constexpr double kLoneWidth = 560;
 constexpr double kLegendRow = 20;
-constexpr double kCharacterWidth = 6.8;
 constexpr std::size_t kLongestLabel = 48;
 constexpr double kSecondsPerFrame = 0.15;
 
@@ -34,6 +33,16 @@ void append(std::string& svg, fmt::format_string<Arguments...> format, Arguments
 
 std::string label_text(const std::string& text) { return escape(shorten(text, kLongestLabel)); }
 
+/// Roughly, in the figures' font.
+double text_width(std::string_view text) {
+  const auto count = [&](std::string_view letters) {
+    return static_cast<double>(std::ranges::count_if(
+        text, [&](char c) { return letters.find(c) != std::string_view::npos; }));
+  };
+  return 7.3 * static_cast<double>(length_of(text)) - 3.5 * count(" fijlrt.,:()[]-") +
+         4 * count("mwMW%");
+}
+
 std::string paint(Style style, Colour colour) {
   const auto stroke = [&](std::string_view more) {
     return fmt::format(R"(fill="none" stroke="{}" {})", hex(colour), more);
@@ -42,7 +51,7 @@ std::string paint(Style style, Colour colour) {
     case Style::kDashed:
       return stroke(R"(stroke-width="1.3" stroke-dasharray="6 5")");
     case Style::kDotted:
-      return stroke(R"(stroke-width="1.6" stroke-dasharray="0.1 4")");
+      return stroke(R"(stroke-width="1.8" stroke-dasharray="0.1 4")");
     case Style::kArea:
       return fmt::format(R"(fill="{}")", hex(blend(kWhite, colour, 0.5)));
     case Style::kPath:
@@ -112,6 +121,8 @@ void append_axes(std::string& svg, const Panel& panel, const Scale& x, const Sca
     append(svg, R"(<text x="-7" y="{:.1f}" text-anchor="end">{}</text>)", y(tick.at) + 4,
            tick_text(tick));
   }
+  for (const double at : x.minor_ticks()) append(marks, "M{:.1f} {}v2", x(at), kPlotHeight);
+  for (const double at : y.minor_ticks()) append(marks, "M0 {:.1f}h-2", y(at));
   append(svg, "</g>\n<path d=\"{}\" stroke=\"#ececec\"/><path d=\"{}\" stroke=\"#444\"/>\n",
          panel.tiles.empty() ? grid : "", marks);
   append(svg, R"(<text y="-9" font-weight="bold">{}</text>)", label_text(panel.title));
@@ -154,8 +165,7 @@ double append_legend(std::string& svg, const Figure& figure, double width) {
     for (const Series& series : panel.series) {
       if (series.label.empty() || std::ranges::count(listed, series.label) > 0) continue;
       listed.push_back(series.label);
-      const auto characters = std::min(length_of(series.label), kLongestLabel);
-      const double extent = 40 + kCharacterWidth * static_cast<double>(characters);
+      const double extent = 44 + text_width(shorten(series.label, kLongestLabel));
       if (left > kLeft && left + extent > width) {
         left = kLeft;
         baseline += kLegendRow;

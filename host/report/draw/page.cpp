@@ -36,6 +36,7 @@ figure > label { margin: 0 .8em 0 .3em }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .2em 1.4em .2em 0;
   border-bottom: 1px solid #e4e4e4 }
+td:not(:last-child) { white-space: nowrap }
 @media print { figure > input, figure > label, figcaption a { display: none } }
 </style>
 )";

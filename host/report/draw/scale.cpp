@@ -101,6 +101,19 @@ std::vector<Tick> Scale::decade_ticks() const {
   return ticks;
 }
 
+std::vector<double> Scale::minor_ticks() const {
+  std::vector<double> ticks;
+  const double decades = levels_.high - levels_.low;
+  if (!axis_->log || decades < 0.8 || decades > 7) return ticks;
+  for (int power = static_cast<int>(std::floor(levels_.low)); power <= levels_.high; ++power) {
+    for (int multiple = 2; multiple < 10; ++multiple) {
+      const double at = multiple * std::pow(10, power);
+      if (level(at) >= levels_.low && level(at) <= levels_.high) ticks.push_back(at);
+    }
+  }
+  return ticks;
+}
+
 std::vector<Tick> Scale::ticks() const {
   if (!axis_->ticks.empty()) return axis_->ticks;
   if (!axis_->log) return round_ticks(levels_);

@@ -16,6 +16,8 @@ class Scale {
   double operator()(double value) const;
   /// The axis's own ticks, or round numbers that do not crowd.
   [[nodiscard]] std::vector<Tick> ticks() const;
+  /// The unlabelled multiples of each power of ten, on a logarithmic axis with room for them.
+  [[nodiscard]] std::vector<double> minor_ticks() const;
 
  private:
   [[nodiscard]] double level(double value) const;

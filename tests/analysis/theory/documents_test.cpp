@@ -102,6 +102,22 @@ TEST(CertifyFile, SampledConstantsCertifyNothing) {
   EXPECT_NEAR(constants["L_X"].real(), 0.1, 1e-6);
 }
 
+TEST(CertifyFile, ConstantsThatThePayoffContradictsAreRefused) {
+  const auto with = [](const std::string& change) {
+    Document document = Document::from_toml(on_the_line("x^2/2 + 1.5*cos(x) + 0.1*x*y - y^2") +
+                                            "certificate = {kappa_x = 0.25, m_x = 0.5, kappa_y = "
+                                            "2, m_y = 0, R = 4, L_X = 0.1, L_Y = 0.1}");
+    document.set("certificate." + change);
+    return theory::answer_certify(document);
+  };
+  EXPECT_TRUE(with("extent=8")["admissible"].flag());
+  for (const std::string key : {"m_x=0.49", "kappa_y=2.01", "L_Y=0.099"}) {
+    EXPECT_THAT(
+        [&] { with(key); },
+        ThrowsMessage<InputError>(HasSubstr(key.substr(0, key.find('=')) + " is not a bound")));
+  }
+}
+
 TEST(CertifyFile, SomeConstantsAreNeverFilledInBySampling) {
   EXPECT_THAT([] { certify_of(on_the_line("x^2 + x*y - y^2") + "certificate.kappa_x = 2"); },
               ThrowsMessage<InputError>(HasSubstr("certificate.R")));
