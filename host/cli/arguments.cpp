@@ -36,6 +36,7 @@ void add_command(CLI::App& program, const Command& command, Arguments& arguments
   if (command.output != Command::Output::kNone) {
     app.add_option("-o,--output", arguments.output, "The folder for results")
         ->type_name("DIR")
+        ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; })
         ->required(command.output == Command::Output::kRequired);
     app.add_flag("--force", arguments.force, "Overwrite a folder that holds results");
   }

@@ -51,7 +51,7 @@ void require_finite(const Array& array, const std::string& name) {
                                static_cast<std::size_t>(bad - array.values.begin()) / row_size));
 }
 
-Array read_array(const std::filesystem::path& path, bool squeeze_text) {
+Array read_array(const std::filesystem::path& path, bool squeeze_text) try {
   const std::string bytes = read_input(path, kMostDataBytes);
   if (bytes.starts_with(kNpyMagic) || path.extension() == ".npy") {
     Array array = parse_npy(bytes, path.string());
@@ -61,6 +61,10 @@ Array read_array(const std::filesystem::path& path, bool squeeze_text) {
   Array array = parse_csv(bytes, path.string());
   if (squeeze_text) std::erase(array.shape, 1);
   return array;
+} catch (const std::bad_alloc&) {
+  throw InputError(fmt::format(
+      "cannot read {}: it is past the limit of this process's memory, which must hold it twice.",
+      path.string()));
 }
 
 Cloud to_cloud(Array array, const std::string& name) {

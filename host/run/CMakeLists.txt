@@ -1,4 +1,2 @@
-sf_module(run sf_io sf_cluster)
-foreach(module simulation diagnostics distance meanfield theory report)
-  target_link_libraries(sf_run PUBLIC $<TARGET_NAME_IF_EXISTS:sf_${module}>)
-endforeach()
+sf_module(run sf_io sf_cluster sf_simulation sf_diagnostics sf_distance sf_meanfield sf_theory
+  sf_report)

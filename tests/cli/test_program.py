@@ -50,6 +50,7 @@ def test_bad_input_is_status_2_with_json_that_says_why(call, game_file):
     assert json.loads(done.stdout)["exit_status"] == 2
     assert "Did you mean sweep?" in call("swep", status=2).stderr
     assert "--output" in call("run", game_file, status=2).stderr
+    assert "empty" in call("run", game_file, "-o", "", status=2).stderr
     assert "No such file" in call("plan", "absent.toml", status=2).stderr
 
 
@@ -71,13 +72,21 @@ def test_a_blow_up_is_status_3_and_keeps_its_rows(call, game_file):
 
 @pytest.mark.parametrize(
     "assignment",
-    ["x.n=1e12", "payoff=" + "(" * 100_000 + "x", "payoff=sum(sin(k*x) for k in range(1e9))"],
-    ids=["particles", "brackets", "loop"],
+    [
+        "x.n=1e12",
+        "payoff=" + "(" * 100_000 + "x",
+        "payoff=sum(sin(k*x) for k in range(1e9))",
+        "x.n=1e9",
+        "x.init=huge.npy",
+    ],
+    ids=["particles", "brackets", "loop", "memory", "file"],
 )
 def test_oversized_input_is_refused_within_a_gigabyte(call, game_file, assignment):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
+    with Path("huge.npy").open("wb") as sparse:
+        sparse.truncate(2 << 30)
     done = call("run", game_file, "-o", "out", "--set", assignment, status=2, preexec_fn=cap)
     assert "limit" in done.stderr
 

@@ -89,7 +89,7 @@ TEST(Document, AFaultNamesItsPlaceAndRemedy) {
            {"output.every=0", "a whole number from 1"},
            {"params.P=[[1, 2], [3]]", "params.P[1] has 1 values"},
            {"params.P=[1, 2", "is not a TOML value"},
-           {"params.P={law='normal', shape=[100000, 100000]}", "the limit of 50000000 values"},
+           {"params.P={law='normal', shape=[100000, 100000]}", "the limit of 10000000 values"},
            {"params.P={fiel='P.csv'}", "Did you mean file?"},
            {"x.init={law='normal', men=1}", "Did you mean mean?"},
            {"x.init={law='normal', mean=[1, 2]}", "but dim is 1"},
