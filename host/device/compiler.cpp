@@ -138,9 +138,15 @@ VectorTarget vector_target() {
 std::vector<std::string> kernel_flags(const VectorTarget& target) {
   // Never -ffast-math: the kernels rely on NaN and on the order of their sums. -fno-tree-ter keeps
   // the vectors of a pack interleaved, as they are written.
-  std::vector<std::string> flags{
-      "-O2",           "-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math",
-      "-fno-tree-ter", "-fopenmp-simd",      "-fno-exceptions", "-fno-stack-protector"};
+  std::vector<std::string> flags{"-O2",
+                                 "-ffp-contract=fast",
+                                 "-fno-math-errno",
+                                 "-fno-trapping-math",
+                                 "-fno-signed-zeros",
+                                 "-fno-tree-ter",
+                                 "-fopenmp-simd",
+                                 "-fno-exceptions",
+                                 "-fno-stack-protector"};
   flags.insert(flags.end(), target.flags.begin(), target.flags.end());
 #if defined(__x86_64__) && defined(__GLIBC__)
   // glibc has vector forms of atan and erf from version 2.35.

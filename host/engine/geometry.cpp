@@ -76,7 +76,7 @@ Geometry::Geometry(const plan::Plan& plan, const Shapes& shapes) {
     diagonals_per_launch = static_cast<int>(divide_up(few, divide_up(few, most)));
   }
   for (const int side : {0, 1}) {
-    const Index unit = side == 0 ? (plan.setting.on_gpu ? tile_rows : 4) : kernels::kLanes;
+    const Index unit = side == 0 ? (plan.setting.on_gpu ? tile_rows : 16) : kernels::kLanes;
     player[side].bands = static_cast<int>(bands[side]);
     player[side].band_size = round_up(divide_up(counts[side], bands[side]), unit);
     player[side].slots = static_cast<int>(slots_per_diagonal[side]) * diagonals_per_launch;

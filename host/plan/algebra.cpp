@@ -76,6 +76,10 @@ std::optional<Id> Algebra::angle_sum(Id id) const {
   return graph_.op(id) == Op::kSin ? whole.sine : whole.cosine;
 }
 
+Id as_power_of_two(Graph& graph, Id exponential) {
+  return graph.apply(Op::kExp2, graph.times(std::numbers::log2e, graph.operands(exponential)[0]));
+}
+
 std::vector<Id> cheapen(Graph& graph, std::span<const Id> roots) {
   // Each rotation costs about one more rounding error, which bounds the useful multiple.
   constexpr double kLargestMultiple = 32;
@@ -85,8 +89,7 @@ std::vector<Id> cheapen(Graph& graph, std::span<const Id> roots) {
       double& factor = smallest.try_emplace(angle->second, HUGE_VAL).first->second;
       factor = std::min(factor, std::abs(angle->first));
     }
-    if (graph.op(id) != Op::kExp) return id;
-    return graph.apply(Op::kExp2, graph.times(std::numbers::log2e, graph.operands(id)[0]));
+    return graph.op(id) == Op::kExp ? as_power_of_two(graph, id) : id;
   });
   return formula::rewrite(graph, plain, [&](Id id) {
     const auto angle = literal_angle(graph, id);

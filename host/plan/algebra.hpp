@@ -53,7 +53,10 @@ class Algebra {
   std::size_t first_reference_;
 };
 
-/// The same values for less work: exp becomes exp2, whose factor then merges with others, and the
+/// A kExp node as a kExp2, whose factor can merge with others.
+Id as_power_of_two(Graph& graph, Id exponential);
+
+/// The same values for less work: exp becomes exp2, and the
 /// sines and cosines of multiples of one angle come from that angle's.
 std::vector<Id> cheapen(Graph& graph, std::span<const Id> roots);
 

@@ -119,7 +119,7 @@ std::string player_type(const Plan& plan, int side) {
       "  static constexpr int kSide = {4}, kDim = {5}, kFeatures = {6}, kUnit = {7}, kMoments = "
       "{8},\n"
       "      kSums = {9}, kTallies = {10}, kAxes = {11}, kObservables = {12};\n"
-      "  SF_DEVICE static Tally tally(int t) {{ return kTalliesOf{0}[t]; }}\n"
+      "  SF_DEVICE static constexpr const Tally& tally(int t) {{ return kTalliesOf{0}[t]; }}\n"
       "  SF_DEVICE static int axis_coordinate(int a) {{ return kAxesOf{0}[a]; }}\n",
       name, plan.recipe.arithmetic == Arithmetic::kFloat ? "float" : "double",
       static_cast<int>(domain.kind), plan.setting.weighted, side, domain.dim, player.pair_features,
@@ -145,8 +145,8 @@ int rows_per_lane(const Plan& plan) {
 
 bool is_interpreted(const Plan& plan, const Program& program) {
   // These keep a compilation near a second. A CPU repeats each operation for several vectors.
-  const double limit = plan.setting.on_gpu ? 6000 : &program == &plan.slopes ? 1200 : 200;
-  return program.cost() > limit;
+  const double limit = plan.setting.on_gpu ? 6000 : &program == &plan.slopes ? 1200 : 500;
+  return program.cost() + 4 * static_cast<double>(program.outputs) > limit;
 }
 
 std::string emit(const Plan& plan, const Needs& needs) {
@@ -165,7 +165,7 @@ std::string emit(const Plan& plan, const Needs& needs) {
       "  static constexpr int kForms = {}, kChannels = {}, kRowsPerLane = {};\n"
       "  static constexpr bool kUsesProducts = {}, kRemembers = {}, kCouples = {}, kResident = "
       "{};\n"
-      "  SF_DEVICE static Form form(int q) {{ return kFormsOfGame[q]; }}\n"
+      "  SF_DEVICE static constexpr const Form& form(int q) {{ return kFormsOfGame[q]; }}\n"
       "  SF_INLINE static constexpr bool sweeps(int sides) {{ return sides == kBothSides ? {} : "
       "sides != 0 && {}; }}\n",
       plan.forms.size(), plan.slopes.outputs, rows_per_lane(plan), plan.uses_products,

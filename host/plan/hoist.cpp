@@ -1,6 +1,7 @@
 #include "plan/hoist.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "formula/operations.hpp"
 
@@ -30,6 +31,7 @@ Id Hoister::with_identities(Id coupling) {
   return formula::rewrite(graph_, std::array{coupling}, [&](Id id) {
     if (graph_.uses(id) != formula::kUsesBoth) return id;
     const Op op = graph_.op(id);
+    if (op == Op::kExp) return as_power_of_two(graph_, id);
     if (op == Op::kMin || op == Op::kMax) {
       const Id u = graph_.operands(id)[0];
       const Id v = graph_.operands(id)[1];
@@ -72,8 +74,10 @@ Id Hoister::lower_new(Id id) {
   }
   const Op op = graph_.op(id);
   std::vector<Id> operands = graph_.operands(id);
-  if (!options_.literal && op == Op::kSum && operands.size() > 2)
-    return lower_sum(algebra_.parts(id));
+  if (!options_.literal && op == Op::kSum) {
+    const Term scaled = graph_.split_scale(id);
+    if (graph_.op(scaled.atom) == Op::kSum) return lower_scaled_sum(scaled);
+  }
   if (!options_.literal && op == Op::kMultiply) {
     const Factors factors = factorise(id);
     if (factors[2] != id) {
@@ -87,6 +91,20 @@ Id Hoister::lower_new(Id id) {
   }
   for (Id& operand : operands) operand = lower(operand);
   return graph_.rebuild(id, operands);
+}
+
+/// A sum is lowered once, with the literal factor of its first use taken into its features. Other
+/// uses rescale it.
+Id Hoister::lower_scaled_sum(const Term& sum) {
+  const double literal = graph_.constant_value(sum.scale).value_or(1);
+  const bool is_moderate = std::abs(literal) > 1e-6 && std::abs(literal) < 1e6;
+  if (!sums_.contains(sum.atom)) {
+    const double factor = is_moderate ? literal : 1;
+    const Id lowered = lower_sum(algebra_.parts(graph_.times(factor, sum.atom)));
+    sums_[sum.atom] = {graph_.constant(factor), lowered};
+  }
+  const Term& known = sums_[sum.atom];
+  return graph_.multiply(graph_.divide(sum.scale, known.scale), known.atom);
 }
 
 /// Adds what rounding to float took from each side, so that near neighbours keep their order.
@@ -173,7 +191,12 @@ Id Hoister::distance_form(const std::vector<Term>& squares) {
   }
   if (std::ranges::count(factors, factors[0]) != std::ssize(factors))
     return form(true, features, factors);
-  return graph_.multiply(factors[0], form(true, features, {}));
+  // A literal factor goes into the features, unless the plain distance is needed anyway.
+  const double literal = graph_.constant_value(factors[0]).value_or(1);
+  const double root = forms_.contains({true, features, {}}) ? 1 : std::sqrt(std::abs(literal));
+  for (auto& pair : features) pair = {graph_.times(root, pair[0]), graph_.times(root, pair[1])};
+  const Id rest = root == 1 ? factors[0] : graph_.constant(std::copysign(1, literal));
+  return graph_.multiply(rest, form(true, features, {}));
 }
 
 Id Hoister::form(bool is_distance, const std::vector<std::array<Id, 2>>& features,
@@ -188,8 +211,6 @@ Id Hoister::form(bool is_distance, const std::vector<std::array<Id, 2>>& feature
   for (const int side : {0, 1}) {
     added.first[side] = static_cast<int>(result_.player[side].features.size());
     for (const auto& pair : features) append(side, pair[side]);
-    // The slope of a square in u is 2 (u + v): its sum needs the opponents' v and their count.
-    if (is_distance) append(side, Graph::kOne);
   }
   result_.forms.push_back(added);
   const bool never_negative = is_distance && std::ranges::all_of(factors, [&](Id factor) {

@@ -31,6 +31,7 @@ class Hoister {
   Id with_identities(Id coupling);
   Id lower(Id id);
   Id lower_new(Id id);
+  Id lower_scaled_sum(const Term& sum);
   Id lower_sum(const Parts& parts);
   Id lower_exactly(const Parts& difference);
   Factors factorise(Id id);
@@ -45,6 +46,7 @@ class Hoister {
   PairFormula& result_;
   std::vector<Id> form_inputs_;
   std::unordered_map<Id, Id> lowered_;
+  std::unordered_map<Id, Term> sums_;  ///< The factor taken in, and the lowered product.
   std::unordered_map<Id, Factors> factors_;
   std::array<std::map<Id, int>, 2> features_;
   std::array<std::map<Id, int>, 2> direct_;

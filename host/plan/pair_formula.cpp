@@ -63,15 +63,15 @@ class Tallier {
     if (slope == Graph::kZero) return;
     PairFormula::Player& player = result_.player[side];
     const Term term = graph_.split_scale(slope);
-    const int first =
-        tally(side, term.atom, form.first[1 - side], form.width + (form.is_distance ? 1 : 0));
+    const int first = tally(side, term.atom, form.first[1 - side], form.width);
+    // The slope of a square in u is 2 (u + v), so its sum also needs that of the slope alone.
+    const Id alone = form.is_distance ? plain_mean(side, term.atom) : Graph::kZero;
     for (int k = 0; k < form.width; ++k) {
       const Id own = player.features[form.first[side] + k];
       Id mean = graph_.local(first + k);
       if (form.is_distance) {
         const Id as_swept = options_.in_float ? graph_.apply(Op::kRoundToFloat, own) : own;
-        mean = graph_.times(
-            2, graph_.add(mean, graph_.multiply(as_swept, graph_.local(first + form.width))));
+        mean = graph_.times(2, graph_.add(mean, graph_.multiply(as_swept, alone)));
         if (form.factors >= 0) mean = graph_.multiply(result_.factors[form.factors + k], mean);
       }
       player.seeds.push_back({own, graph_.multiply(term.scale, mean)});

@@ -53,7 +53,7 @@ struct CoupledNoise {
 
 /// Moves player P's particles in both copies, whose drifts are in bank 1.
 template <class P>
-SF_DEVICE void couple_chunk(const Replica* copies, const Task& task, int chunk) {
+SF_BODY void couple_chunk(const Replica* copies, const Task& task, int chunk) {
   using V = Lanes<double>;
   const Replica& lead = copies[0];
   const Flock& flock = lead.flock[P::kSide];

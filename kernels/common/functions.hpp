@@ -122,6 +122,16 @@ template <class V>
 SF_DEVICE V exp2(const V& u) {
   if constexpr (kHasFastExp2 && kIsFloat<V>) {
     return fast_exp2(u);
+  } else if constexpr (kHasScaling && kIsFloat<V>) {
+    return scaled(polynomial(above_floor(u), 1, 0.693151312, 0.24016445, 0.0557999129,
+                             0.00901703067, 0.00186712991),
+                  u);
+  } else if constexpr (kHasScaling) {
+    return scaled(polynomial(above_floor(u), 1, 0.693147180559909, 0.24022650696094668,
+                             0.055504108632585869, 0.0096181293844632324, 0.0013333544569945002,
+                             0.00015403939738808397, 1.5244895801818885e-5, 1.3310800526206544e-6,
+                             9.4696536095232395e-8, 9.9353216570213332e-9),
+                  u);
   } else {
     const PowerOfTwo<V> power(u);
     return (power.series * power.fraction + V(1)) * power.scale;
@@ -227,7 +237,7 @@ SF_DEVICE V cos(const V& u) {
 
 template <class V>
 SF_DEVICE V tan(const V& u) {
-  return sin(u) * inverse(cos(u));
+  return quotient(sin(u), cos(u));
 }
 
 // The next six have a relative error under (16 + 2 |u|) eps.
@@ -247,14 +257,14 @@ SF_DEVICE V cosh(const V& u) {
 template <class V>
 SF_DEVICE V tanh(const V& u) {
   const V fall = expm1(V(-2) * abs(u));
-  return with_sign_of(u, abs(fall) * inverse(fall + V(2)));
+  return with_sign_of(u, quotient(abs(fall), fall + V(2)));
 }
 
 template <class V>
 SF_DEVICE V sech2(const V& u) {
   const V fall = exp2(V(-2 * kLog2E) * abs(u));
   const V half = V(0.5) * fall + V(0.5);
-  return fall * inverse(half * half);
+  return quotient(fall, half * half);
 }
 
 template <class V>

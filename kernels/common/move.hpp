@@ -67,7 +67,7 @@ class Mover {
   SF_DEVICE Mover(const Replica& replica, const Task& task, Basis<P>& basis)
       : replica_(replica), task_(task), flock_(replica.flock[P::kSide]), basis_(basis) {}
 
-  SF_DEVICE void run(int chunk) {
+  SF_BODY void run(int chunk) {
     const bool steps = (task_.flags & kSteps) != 0;
     const bool drifts = (task_.flags & kDrifts) != 0;
     const bool remembers = (task_.flags & kRemembers) != 0;

@@ -22,16 +22,14 @@ SF_LIBM double erf(double) noexcept;
 // NOLINTEND(readability-redundant-declaration, readability-named-parameter)
 
 /// Sets each part of `result` by the instruction whose name is `stem` and the suffix for T.
-#define SF_INSTRUCTION(stem, operands, ...)                 \
-  SF_UNROLL for (int i = 0; i < N; ++i) {                   \
-    Native<T> value;                                        \
-    if constexpr (sizeof(T) == 4) {                         \
-      asm(stem "ps " operands : "=v"(value) : __VA_ARGS__); \
-    } else {                                                \
-      asm(stem "pd " operands : "=v"(value) : __VA_ARGS__); \
-    }                                                       \
-    result.part[i] = value;                                 \
+#define SF_INSTRUCTION(stem, operands, ...)       \
+  if constexpr (sizeof(T) == 4) {                 \
+    SF_ASSEMBLE(stem "ps " operands, __VA_ARGS__) \
+  } else {                                        \
+    SF_ASSEMBLE(stem "pd " operands, __VA_ARGS__) \
   }
+#define SF_ASSEMBLE(text, ...) \
+  SF_EACH(N, Native<T> value; asm(text : "=v"(value) : __VA_ARGS__); result.part[i] = value)
 
 namespace saddlefield::kernels {
 
@@ -103,6 +101,11 @@ SF_INLINE Pack<T, N> inverse(const Pack<T, N>& u) {
   return Pack<T, N>(1) / u;
 }
 
+template <class T, int N>
+SF_INLINE Pack<T, N> quotient(const Pack<T, N>& u, const Pack<T, N>& v) {
+  return u / v;
+}
+
 /// 1/sqrt(u) within 4 ulp. Where an estimate is refined, 0 and infinity give NaN.
 template <class T, int N, class V = Pack<T, N>>
 SF_INLINE V rsqrt(const Pack<T, N>& u) {
@@ -121,6 +124,28 @@ SF_INLINE V rsqrt(const Pack<T, N>& u) {
   }
 #endif
   return inverse(sqrt(u));
+}
+
+#ifdef SF_X86_VECTORS
+constexpr bool kHasScaling = kVectorBytes == 64;
+#else
+constexpr bool kHasScaling = false;
+#endif
+
+/// u - floor(u), and 0 for an infinite u. Only where kHasScaling.
+template <class T, int N>
+SF_INLINE Pack<T, N> above_floor(const Pack<T, N>& u) {
+  Pack<T, N> result;
+  SF_INSTRUCTION("vreduce", "$9, %1, %0", "v"(u.part[i]))
+  return result;
+}
+
+/// u 2^floor(v). Only where kHasScaling.
+template <class T, int N>
+SF_INLINE Pack<T, N> scaled(const Pack<T, N>& u, const Pack<T, N>& v) {
+  Pack<T, N> result;
+  SF_INSTRUCTION("vscalef", "%2, %1, %0", "v"(u.part[i]), "v"(v.part[i]))
+  return result;
 }
 
 template <class T, int N>
@@ -146,11 +171,8 @@ template <int N>
 SF_INLINE Pack<Wide, N> multiply_low_words(const Pack<Wide, N>& a, const Pack<Wide, N>& b) {
 #ifdef SF_X86_VECTORS
   Pack<Wide, N> result;
-  SF_UNROLL for (int i = 0; i < N; ++i) {
-    Native<Wide> product;
-    asm("vpmuludq %2, %1, %0" : "=v"(product) : "v"(a.part[i]), "vm"(b.part[i]));
-    result.part[i] = product;
-  }
+  using T = Wide;
+  SF_ASSEMBLE("vpmuludq %2, %1, %0", "v"(a.part[i]), "vm"(b.part[i]))
   return result;
 #else
   const Pack<Wide, N> low(0xffffffff);

@@ -1,12 +1,38 @@
 #pragma once
 
-// The pair sweep on the CPU. For a block of rows (x) and columns (y) it first writes the pair
-// formula's outputs to a buffer that stays in cache, then multiplies that buffer by each player's
-// features. Each stage fits in the vector registers, whatever the dimension.
+// The pair sweep on the CPU, over blocks of rows (x) and columns (y). Plain sums, and all those of
+// a player with few, take the pair formula's outputs straight from registers. For the others, the
+// outputs go to a buffer that stays in cache, which is then multiplied by the opponent's features.
 
 #include "kernels/common/tiles.hpp"
 
 namespace saddlefield::kernels {
+
+/// Whether a tally of player P takes the pair formula's output straight from registers.
+template <class P, class Opponent>
+constexpr bool is_fused(const Tally& tally) {
+  constexpr int kMostInRegisters = kVectorBytes == 64 ? 3 : 1;
+  return P::kSums <= kMostInRegisters ||
+         (P::kTallies <= 8 && tally.width == 1 && tally.first_feature == Opponent::kUnit);
+}
+
+/// The fused sums of player P, each as a tally of its own, and the channels of its other sums.
+template <class P, class Opponent, int kChannels>
+struct Fusion {
+  int count = 0;
+  Tally sums[8] = {};
+  bool buffers[kChannels] = {};
+
+  constexpr explicit Fusion(int sides) {
+    for (int t = 0; (sides >> P::kSide & 1) != 0 && t < P::kTallies; ++t) {
+      const Tally& tally = P::tally(t);
+      if (!is_fused<P, Opponent>(tally)) buffers[tally.channel] = true;
+      for (int k = 0; is_fused<P, Opponent>(tally) && k < tally.width; ++k) {
+        sums[count++] = {tally.channel, tally.first_feature + k, 1, tally.first_sum + k};
+      }
+    }
+  }
+};
 
 template <class G, int kSides>
 class Sweep {
@@ -15,25 +41,30 @@ class Sweep {
   using T = typename G::Pair;
   using Vector = Native<T>;
 
-  // Sizes measured on AMD Zen 3 with AVX2.
+  // Sizes measured on AMD Zen 4, with AVX-512 and with AVX2.
   static constexpr int kWidth = kNativeLanes<T>;
-  /// Vectors that go through the pair formula together.
+  /// Vectors of columns that go through the pair formula together.
   static constexpr int kWays = 4;
   /// A form wider than this is computed beforehand, as a matrix product.
-  static constexpr int kWidestInline = 4;
+  static constexpr int kWidestInline = kVectorBytes == 64 ? 4 : 2;
   static constexpr bool kManyFeatures = Y::kFeatures > 24;
   static constexpr int kRows = kManyFeatures ? 48 : 16;
-  static constexpr int kBlockBytes = kManyFeatures       ? 1024
-                                     : G::kChannels <= 2 ? 1024 / G::kChannels
-                                                         : 256;
   /// Vectors in a row of a block, and in a row of a panel: the columns that are packed at once.
-  static constexpr int kBlock = larger(kWays, kBlockBytes / kVectorBytes);
+  static constexpr int kBlock = kManyFeatures ? 32
+                                              : larger(kWays, (G::kChannels == 1   ? 1024
+                                                               : G::kChannels <= 4 ? 512
+                                                                                   : 256) /
+                                                                  kVectorBytes);
   static constexpr int kPanel =
       kBlock * larger(1, smaller(4096, 160000 / Y::kFeatures) / (kBlock * kVectorBytes));
-  /// Column sums move from T to double after this many blocks of rows.
-  static constexpr int kBlocksPerFlush = 16;
+  /// Column sums move from T to double after this many rows.
+  static constexpr int kRowsPerFlush = 512 / kRows * kRows;
   /// One spare cache line between rows keeps them out of each other's cache sets.
   static constexpr int kSpare = 64 / kVectorBytes;
+  static constexpr int kSumsInRow = X::kSums | 1;
+
+  static constexpr Fusion<X, Y, G::kChannels> kOfRows{kSides};
+  static constexpr Fusion<Y, X, G::kChannels> kOfColumns{kSides};
 
   using V = Pack<T, kWays>;
   using Buffer = Vector[kRows][kBlock + kSpare];
@@ -46,7 +77,6 @@ class Sweep {
     for (Index column = tile.begin[1]; column < tile.end[1]; column += kPanelColumns) {
       const int columns = static_cast<int>(smaller(kPanelColumns, tile.end[1] - column));
       pack_columns(y, column, columns);
-      int blocks = 0;
       for (Index row = tile.begin[0]; row < tile.end[0]; row += kRows) {
         const int rows = static_cast<int>(smaller(Index{kRows}, tile.end[0] - row));
         pack_rows(x, row, rows);
@@ -56,7 +86,8 @@ class Sweep {
         }
         if constexpr ((kSides & kSideX) != 0) flush_rows(x, row, rows);
         if constexpr ((kSides & kSideY) != 0) {
-          if (++blocks % kBlocksPerFlush == 0 || row + kRows >= tile.end[0])
+          const Index next = row + kRows;
+          if ((next - tile.begin[0]) % kRowsPerFlush == 0 || next >= tile.end[0])
             flush_columns(y, column, columns);
         }
       }
@@ -67,7 +98,8 @@ class Sweep {
   static constexpr int round_up(int count, int unit) { return (count + unit - 1) / unit * unit; }
   static T* numbers(Vector* vectors) { return reinterpret_cast<T*>(vectors); }
 
-  // Rows and columns past the end have zero features and zero slopes, so they add exactly nothing.
+  // Columns past the end have zero features and zero slopes, so they add exactly nothing. Rows past
+  // the end are added to no column, and their own sums are dropped.
   void pack_columns(const TileSide<Y>& y, Index column, int columns) {
     for (int k = 0; k < Y::kFeatures; ++k) {
       T* packed = numbers(column_features_[k]);
@@ -79,30 +111,35 @@ class Sweep {
 
   void pack_rows(const TileSide<X>& x, Index row, int rows) {
     for (int k = 0; k < X::kFeatures; ++k) {
-      for (int r = 0; r < kRows; ++r) {
-        row_features_[r][k] = r < rows ? x.features[k * x.stride + row + r] : 0;
-      }
+      for (int r = 0; r < rows; ++r) row_features_[r][k] = x.features[k * x.stride + row + r];
     }
   }
 
+  static void add_up(double* place, Vector sums) {
+    Pack<T, 1> narrow;
+    narrow.part[0] = sums;
+    const auto wide = convert<double>(narrow);
+    store(place, wide + wide.from(place));
+  }
+
+  /// Requires bands of whole vectors.
   void flush_rows(const TileSide<X>& x, Index row, int rows) {
-    for (int k = 0; k < X::kSums; ++k) {
-      for (int r = 0; r < rows; ++r) {
-        x.sums[k * x.stride + row + r] += sum_of_lanes<T>(row_sums_[r][k]);
-        row_sums_[r][k] = Vector{};
+    __builtin_memset(row_sums_ + rows, 0, (round_up(rows, 4) - rows) * sizeof row_sums_[0]);
+    for (int r = 0; r < rows; r += kWidth) {
+      for (int k = 0; k < X::kSums; ++k) {
+        Vector* first = &row_sums_[0][0] + r * kSumsInRow + k;
+        add_up(x.sums + k * x.stride + row + r,
+               sums_of_lanes<T>(first, kSumsInRow, Count<kWidth>{}));
+        SF_EACH(kWidth, first[i * kSumsInRow] = Vector{})
       }
     }
   }
 
   void flush_columns(const TileSide<Y>& y, Index column, int columns) {
     for (int k = 0; k < Y::kSums; ++k) {
-      for (int j = 0; j < columns; j += kWidth) {
-        Pack<T, 1> sum;
-        sum.part[0] = column_sums_[k][j / kWidth];
+      for (int j = 0; j < round_up(columns, kWays * kWidth); j += kWidth) {
+        if (j < columns) add_up(y.sums + k * y.stride + column + j, column_sums_[k][j / kWidth]);
         column_sums_[k][j / kWidth] = Vector{};
-        const auto wide = convert<double>(sum);
-        double* place = y.sums + k * y.stride + column + j;
-        store(place, wide + wide.from(place));
       }
     }
   }
@@ -113,57 +150,86 @@ class Sweep {
     int row;
     int in_block;
     int in_panel;
+    V slopes[G::kChannels];
 
     [[nodiscard]] SF_INLINE V x(int k) const { return V(sweep.row_features_[row][k]); }
     [[nodiscard]] SF_INLINE V y(int k) const {
       return V::from(numbers(&sweep.column_features_[k][in_panel]));
     }
-
     [[nodiscard]] SF_INLINE V local(int q) const {
-      const Form form = G::form(q);
+      const Form& form = G::form(q);
       if (form.width > kWidestInline) return V::from(numbers(&sweep.forms_[q][row][in_block]));
       V sum(-0.0);
-      SF_UNROLL for (int k = 0; k < kWidestInline; ++k) {
-        if (k < form.width)
-          sum = add_to_form(form, k, code, x(form.first[0] + k), y(form.first[1] + k), sum);
-      }
+      SF_EACH(kWidestInline, if (i < form.width) sum = add_to_form(
+                                 form, i, code, x(form.first[0] + i), y(form.first[1] + i), sum))
       return sum;
     }
-
-    SF_INLINE void put(int channel, const V& value) const {
-      store(numbers(&sweep.slopes_[channel][row][in_block]), value);
-    }
+    SF_INLINE void put(int channel, const V& value) { slopes[channel] = value; }
   };
 
   SF_INLINE void sweep_block(const Code& code, int rows, int start, int columns) {
     const int vectors = round_up(columns, kWays * kWidth) / kWidth;
     const int padded_rows = round_up(rows, 4);
     for_each_item<G::kForms>([&](int q) SF_LAMBDA {
-      const Form form = G::form(q);
+      const Form& form = G::form(q);
       if (form.width > kWidestInline)
         compute_form(form, code, padded_rows, start, vectors, forms_[q]);
     });
-    compute_slopes(code, rows, start, vectors);
-    if (columns < vectors * kWidth || rows < padded_rows)
-      clear_padding(rows, padded_rows, columns, vectors);
+    for (int j = 0; j < vectors; j += kWays)
+      sweep_rows(code, rows, j, start + j, columns - j * kWidth);
     if constexpr ((kSides & kSideX) != 0) {
-      for_each_strip<X>([&]<int kCount>(Constant<kCount>, const Tally& strip)
-                            SF_LAMBDA { add_to_rows<kCount>(strip, padded_rows, start, vectors); });
+      for_each_strip<X, Y>([&]<int kCount>(Constant<kCount>, const Tally& strip) SF_LAMBDA {
+        add_to_rows<kCount>(strip, padded_rows, start, vectors);
+      });
     }
     if constexpr ((kSides & kSideY) != 0) {
-      for_each_strip<Y>([&]<int kCount>(Constant<kCount>, const Tally& strip)
-                            SF_LAMBDA { add_to_columns<kCount>(strip, rows, start, vectors); });
+      for_each_strip<Y, X>([&]<int kCount>(Constant<kCount>, const Tally& strip)
+                               SF_LAMBDA { add_to_columns<kCount>(strip, rows, start, vectors); });
     }
   }
 
-  SF_FUNCTION void compute_slopes(const Code& shared_code, int rows, int start, int vectors) {
+  /// Takes one pack of columns, of which the first `columns` are real, through every row.
+  SF_FUNCTION void sweep_rows(const Code& shared_code, int rows, int in_block, int in_panel,
+                              int columns) {
+    constexpr int kHeld = kOfColumns.count;
     const Code code = shared_code;
+    V sums[room_for(kHeld)];
+    SF_EACH(kHeld,
+            sums[i] = V::from(numbers(&column_sums_[kOfColumns.sums[i].first_sum][in_panel])))
     for (int r = 0; r < rows; ++r) {
-      for (int j = 0; j < vectors; j += kWays) {
-        Port port{*this, code, r, j, start + j};
-        G::Slopes::template run<V>(code, port);
+      Port port{*this, code, r, in_block, in_panel};
+      G::Slopes::template run<V>(code, port);
+      if (__builtin_expect(columns < kWays * kWidth, 0)) {
+        const auto is_real = counting<T, kWays>() < V(columns);
+        for_each_item<G::kChannels>(
+            [&](int c) SF_LAMBDA { port.slopes[c] = where(is_real, port.slopes[c], V(0)); });
       }
+      for_each_item<G::kChannels>([&](int c) SF_LAMBDA {
+        if (kOfRows.buffers[c] || kOfColumns.buffers[c])
+          store(numbers(&slopes_[c][r][in_block]), port.slopes[c]);
+      });
+      SF_EACH(kHeld, add_to_column<i>(port, sums[i]))
+      SF_EACH(kOfRows.count, add_to_row<i>(port, row_sums_[r][kOfRows.sums[i].first_sum]))
     }
+    SF_EACH(kHeld, store(numbers(&column_sums_[kOfColumns.sums[i].first_sum][in_panel]), sums[i]))
+  }
+
+  template <int kSum>
+  SF_INLINE static void add_to_column(const Port& port, V& sum) {
+    constexpr Tally kTally = kOfColumns.sums[kSum];
+    const V& slope = port.slopes[kTally.channel];
+    sum =
+        kTally.first_feature == X::kUnit ? slope + sum : slope * port.x(kTally.first_feature) + sum;
+  }
+
+  template <int kSum>
+  SF_INLINE static void add_to_row(const Port& port, Vector& place) {
+    constexpr Tally kTally = kOfRows.sums[kSum];
+    const V& slope = port.slopes[kTally.channel];
+    const V feature = kTally.first_feature == Y::kUnit ? V(1) : port.y(kTally.first_feature);
+    Vector sum = place;
+    SF_EACH(kWays, sum += slope.part[i] * feature.part[i])
+    place = sum;
   }
 
   SF_INLINE void compute_form(const Form& form, const Code& code, int rows, int start, int vectors,
@@ -185,15 +251,6 @@ class Sweep {
     }
   }
 
-  void clear_padding(int rows, int padded_rows, int columns, int vectors) {
-    for (Buffer& slopes : slopes_) {
-      for (int r = 0; r < padded_rows; ++r) {
-        const int kept = r < rows ? columns : 0;
-        __builtin_memset(numbers(slopes[r]) + kept, 0, (vectors * kWidth - kept) * sizeof(T));
-      }
-    }
-  }
-
   /// Loops over a table. A short loop is unrolled, so that only the code for its entries is kept.
   template <int kCount, class Body>
   SF_INLINE static void for_each_item(Body body) {
@@ -204,12 +261,14 @@ class Sweep {
     }
   }
 
-  /// Cuts the tallies of P into strips of nearly equal width, narrow enough for the registers.
-  template <class P, class Body>
+  /// Cuts the tallies of P that are not fused into strips of nearly equal width, narrow enough for
+  /// the registers.
+  template <class P, class Opponent, class Body>
   SF_INLINE static void for_each_strip(Body body) {
     constexpr int kWidest = 6;
     for_each_item<P::kTallies>([&](int t) SF_LAMBDA {
-      const Tally tally = P::tally(t);
+      const Tally& tally = P::tally(t);
+      if (is_fused<P, Opponent>(tally)) return;
       const int strips = (tally.width + kWidest - 1) / kWidest;
       const int narrow = tally.width / strips;
       const int wider = tally.width % strips;
@@ -276,7 +335,7 @@ class Sweep {
   Buffer forms_[room_for(G::kForms)];
   Vector column_features_[Y::kFeatures][kPanel + kSpare];
   Vector column_sums_[room_for(Y::kSums)][kPanel + kSpare];
-  Vector row_sums_[kRows][room_for(X::kSums)];
+  Vector row_sums_[kRows][kSumsInRow];
   T row_features_[kRows][X::kFeatures];
 };
 

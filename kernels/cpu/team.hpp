@@ -7,6 +7,8 @@
 
 #define SF_DEVICE SF_INLINE
 #define SF_FUNCTION __attribute__((noinline))
+/// The top of a kernel's work. Kept apart, it is optimised once and not again in each caller.
+#define SF_BODY SF_FUNCTION
 #define SF_TABLE constexpr
 /// Declares scratch that may be too large for the stack.
 #define SF_WORKSPACE alignas(64) static thread_local
@@ -26,11 +28,7 @@ SF_INLINE Lanes<T> load(const T* address) {
 /// 0 to 31.
 template <class T>
 SF_INLINE Lanes<T> lane_numbers() {
-  Lanes<T> numbers;
-  SF_UNROLL for (int i = 0; i < kLanes; ++i) {
-    numbers.part[i / kNativeLanes<T>][i % kNativeLanes<T>] = static_cast<T>(i);
-  }
-  return numbers;
+  return counting<T, kLanes / kNativeLanes<T>>();
 }
 
 SF_INLINE Lanes<double> first_lane(const Lanes<double>& value) {
@@ -60,7 +58,7 @@ class Total {
   SF_INLINE void add(const Pack<T, N>& value, const Pack<T, N>& weight) {
     Pack<T, 1> folded;
     folded.part[0] = value.part[0] * weight.part[0];
-    SF_UNROLL for (int i = 1; i < N; ++i) folded.part[0] += value.part[i] * weight.part[i];
+    SF_EACH(N - 1, folded.part[0] += value.part[i + 1] * weight.part[i + 1])
     const auto wide = convert<double>(folded);
     if constexpr (sizeof(T) == 4) {
       sum_ += wide.part[0] + wide.part[1];

@@ -65,7 +65,7 @@ class Sweep {
     SF_DEVICE void put(int channel, T value) const { slopes[channel] = value; }
 
     [[nodiscard]] SF_DEVICE T local(int q) const {
-      const Form form = G::form(q);
+      const Form& form = G::form(q);
       T sum = -0.0F;
       SF_UNROLL for (int k = 0; k < form.width; ++k) {
         sum = add_to_form(form, k, code, row[form.first[0] + k], column[form.first[1] + k], sum);
@@ -97,7 +97,7 @@ class Sweep {
   template <class P>
   SF_DEVICE static void add(const T* slopes, const T* opponent, T* sums) {
     loop<P::kTallies>([&](int t) {
-      const Tally tally = P::tally(t);
+      const Tally& tally = P::tally(t);
       SF_UNROLL for (int k = 0; k < tally.width; ++k) {
         sums[tally.first_sum + k] += slopes[tally.channel] * opponent[tally.first_feature + k];
       }

@@ -7,6 +7,7 @@
 
 #define SF_DEVICE __device__ __forceinline__
 #define SF_FUNCTION __device__ __noinline__
+#define SF_BODY SF_DEVICE
 #define SF_TABLE __device__ constexpr
 #define SF_WORKSPACE
 #define SF_LAMBDA
@@ -20,6 +21,7 @@ namespace saddlefield::kernels {
 
 constexpr Word kWholeWarp = 0xffffffff;
 constexpr bool kHasFastExp2 = true;
+constexpr bool kHasScaling = false;
 
 template <class T>
 using Lanes = T;
@@ -76,6 +78,8 @@ SF_APPROXIMATE(sqrt, "sqrt", ::sqrtf(u))
 SF_APPROXIMATE(rsqrt, "rsqrt", 1 / ::sqrtf(u))
 
 SF_DEVICE double inverse(double u) { return 1 / u; }
+SF_DEVICE float quotient(float u, float v) { return u * inverse(v); }
+SF_DEVICE double quotient(double u, double v) { return u / v; }
 SF_DEVICE double sqrt(double u) { return ::sqrt(u); }
 SF_DEVICE double rsqrt(double u) { return ::rsqrt(u); }
 SF_DEVICE float floor(float u) { return ::floorf(u); }
