@@ -146,7 +146,7 @@ int rows_per_lane(const Plan& plan) {
 bool is_interpreted(const Plan& plan, const Program& program) {
   // These keep a compilation near a second. A CPU repeats each operation for several vectors.
   const double limit = plan.setting.on_gpu ? 6000 : &program == &plan.slopes ? 1200 : 500;
-  return program.cost() + 4 * static_cast<double>(program.outputs) > limit;
+  return program.cost() + 10 * static_cast<double>(program.outputs) > limit;
 }
 
 std::string emit(const Plan& plan, const Needs& needs) {

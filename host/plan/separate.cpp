@@ -9,7 +9,7 @@ namespace saddlefield::plan {
 namespace {
 
 /// From a pair of features, of x and of y, to their product's uniform coefficient.
-using Expansion = std::map<std::array<Id, 2>, Id>;
+using ProductSum = std::map<std::array<Id, 2>, Id>;
 
 /// The most products that multiplying two expansions may make.
 constexpr std::size_t kMaxProducts = 100000;
@@ -18,20 +18,20 @@ class Expanding {
  public:
   explicit Expanding(const Algebra& algebra) : algebra_(algebra), graph_(algebra.graph()) {}
 
-  const std::optional<Expansion>& operator()(Id id) {
+  const std::optional<ProductSum>& operator()(Id id) {
     if (const auto known = done_.find(id); known != done_.end()) return known->second;
     auto found = expand(id);
     return done_[id] = std::move(found);
   }
 
-  void add(Expansion& sum, const std::array<Id, 2>& features, Id coefficient) const {
+  void add(ProductSum& sum, const std::array<Id, 2>& features, Id coefficient) const {
     Id& total = sum[features];
     total = graph_.add(total, coefficient);
     if (total == Graph::kZero) sum.erase(features);
   }
 
  private:
-  std::optional<Expansion> expand(Id id) {
+  std::optional<ProductSum> expand(Id id) {
     if (graph_.uses(id) != formula::kUsesBoth) return one_sided(id);
     const std::vector<Id> operands = graph_.operands(id);
     const Op op = graph_.op(id);
@@ -51,18 +51,18 @@ class Expanding {
     return product(one_sided(graph_.apply(Op::kExp, u)), one_sided(graph_.apply(Op::kExp, v)));
   }
 
-  [[nodiscard]] Expansion one_sided(Id id) const {
+  [[nodiscard]] ProductSum one_sided(Id id) const {
     const Term term = graph_.split_scale(id);
     std::array features{Graph::kOne, Graph::kOne};
     features[graph_.uses(id) == formula::kUsesY ? 1 : 0] = term.atom;
-    Expansion result;
+    ProductSum result;
     add(result, features, term.scale);
     return result;
   }
 
-  std::optional<Expansion> sum(const Parts& parts) {
-    Expansion whole;
-    const auto include = [&](const Expansion& terms, Id scale) {
+  std::optional<ProductSum> sum(const Parts& parts) {
+    ProductSum whole;
+    const auto include = [&](const ProductSum& terms, Id scale) {
       for (const auto& [features, coefficient] : terms) {
         add(whole, features, graph_.multiply(scale, coefficient));
       }
@@ -86,10 +86,10 @@ class Expanding {
     return whole;
   }
 
-  std::optional<Expansion> product(const std::optional<Expansion>& a,
-                                   const std::optional<Expansion>& b) {
+  std::optional<ProductSum> product(const std::optional<ProductSum>& a,
+                                    const std::optional<ProductSum>& b) {
     if (!a || !b || a->size() * b->size() > kMaxProducts) return std::nullopt;
-    Expansion result;
+    ProductSum result;
     for (const auto& [left, first] : *a) {
       for (const auto& [right, second] : *b) {
         add(result, {monomial(left[0], right[0]), monomial(left[1], right[1])},
@@ -119,14 +119,14 @@ class Expanding {
 
   const Algebra& algebra_;
   Graph& graph_;
-  std::unordered_map<Id, std::optional<Expansion>> done_;
+  std::unordered_map<Id, std::optional<ProductSum>> done_;
 };
 
 /// Opens long sums among one player's features, if that leaves no more features. The matrix of
 /// x @ P @ y then acts once on the moments, and not on every particle.
-void open_sums(const Expanding& expanding, Graph& graph, Expansion& products, int side) {
+void open_sums(const Expanding& expanding, Graph& graph, ProductSum& products, int side) {
   constexpr std::size_t kShortestOpened = 3;
-  Expansion opened;
+  ProductSum opened;
   std::set<Id> before;
   std::set<Id> after;
   for (const auto& [features, coefficient] : products) {
@@ -152,7 +152,7 @@ Separation separate(const Algebra& algebra, Id payoff, bool finds_products) {
   Graph& graph = algebra.graph();
   const Parts parts = algebra.parts(payoff);
   Expanding expanding(algebra);
-  Expansion products;
+  ProductSum products;
   std::set<Id> features_of_x;
   std::vector<Term> rest;
   for (const Term& term : parts.mixed) {
