@@ -1,4 +1,4 @@
-sf_module(diagnostics sf_distance sf_formula sf_io sf_meanfield Eigen3::Eigen)
+sf_module(diagnostics sf_distance sf_formula sf_io sf_meanfield sf_plan Eigen3::Eigen)
 # Lets selections vectorise, and changes no value.
 target_compile_options(sf_diagnostics PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)

@@ -115,12 +115,10 @@ Offered offered_by(const Experiment& experiment, const meanfield::Flow& flow, Wa
   Offered offered{.gap_floor = equilibrium != nullptr};
   if (equilibrium == nullptr) offered.why_no_distances = flow.why_no_equilibrium();
   const bool unbounded = flow.law(Side::kX).grid.is_window() || flow.law(Side::kY).grid.is_window();
-  const bool may_escape =
-      equilibrium == nullptr && unbounded && experiment.dynamics.beta.formula.empty();
-  offered.why_no_gap = "Where a player's mass can escape, the gap has no bound.";
+  offered.escapes = equilibrium == nullptr && unbounded && experiment.dynamics.beta.formula.empty();
   for (const Side side : meanfield::kSides) {
     PerMeasure<std::string>& method = offered.methods[side];
-    if (!may_escape) {
+    if (!offered.escapes) {
       method.best_reply = "from the extremes of the potentials, interpolated between the nodes";
     }
     if (equilibrium == nullptr) continue;
@@ -183,8 +181,9 @@ struct FlowObserver::Parts {
     }
     if (gap) values.floors.best_reply = reply_to(flow, side, target).best_gain();
     if (!wanted.ni && !wanted.gap) return values;
-    if (wanted.ni)
+    if (wanted.ni) {
       values.readings.response_kl = reply_to(flow, side, law).divergence_from(*equilibrium);
+    }
     values.readings.probe = law.mean(probe_values(flow.game(), side, law.grid));
     return values;
   }

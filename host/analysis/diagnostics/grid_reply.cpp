@@ -58,9 +58,11 @@ class GridReplyEstimator final : public Estimator {
     const meanfield::Grid& own = payoff_.grid(side);
     const auto nodes = static_cast<double>(own.size() + payoff_.grid(replier_).size());
     const double per_particle =
-        (own.axes().size() == 1 ? 5 : 25) + (own.domain().kind == Domain::Kind::kSphere ? 40 : 0);
-    seconds = 1e-9 * (per_particle * static_cast<double>(n) + (wanted.ni ? 60 : 10) * nodes +
+        (own.axes().size() == 1 ? 8 : 30) + (own.domain().kind == Domain::Kind::kSphere ? 40 : 0);
+    seconds = 1e-9 * (per_particle * static_cast<double>(n) + (wanted.ni ? 100 : 10) * nodes +
                       0.3 * static_cast<double>(payoff_.stored_numbers()));
+    // Far from the equilibrium, a response needs a finer and wider window of its own.
+    if (wanted.ni && own.is_window()) seconds += 6e-5;
     if (!equilibrium_) return;
 
     method.response_kl = "by quadrature";
@@ -98,8 +100,9 @@ class GridReplyEstimator final : public Estimator {
   [[nodiscard]] Reply on_own_grid(Values masses) const {
     Reply reply{game_, replier_, payoff_.grid(replier_), payoff_.potential(replier_, masses), {}};
     const meanfield::Grid& own = payoff_.grid(side_);
-    if (reply.grid.is_window())
+    if (reply.grid.is_window()) {
       reply.opponents = {own.domain().dim, own.points(), std::move(masses)};
+    }
     return reply;
   }
 

@@ -18,6 +18,11 @@ Experiment half_step_experiment(const Experiment& experiment, const Rerun& rerun
   dynamics.seed = ~dynamics.seed;
   dynamics.steps.reset();
   result.output = {.diagnostics = rerun.diagnostics};
+  if (rerun.damped && dynamics.algorithm == Algorithm::kLangevin) {
+    dynamics.algorithm = Algorithm::kExtragradient;
+  } else if (rerun.damped && dynamics.algorithm == Algorithm::kWeighted) {
+    dynamics.algorithm = Algorithm::kMirrorProx;
+  }
   Schedule step = dynamics.dt.value_or(Schedule{dt, ""});
 
   if (dynamics.algorithm == Algorithm::kAveraged) {

@@ -9,6 +9,7 @@
 #include "analysis/diagnostics/grid_reply.hpp"
 #include "analysis/diagnostics/landscape.hpp"
 #include "base/sampling.hpp"
+#include "plan/ladder.hpp"
 
 namespace saddlefield::diagnostics {
 namespace {
@@ -148,7 +149,7 @@ class InstrumentMaker {
       }
     } catch (const NoEquilibrium& error) {
       why = error.what();
-      result_.offered.why_no_gap = "Where a player's mass can escape, the gap has no bound.";
+      result_.offered.escapes = true;
       return std::move(result_);
     } catch (const Error& error) {
       why = error.what();
@@ -209,7 +210,7 @@ class InstrumentMaker {
         continue;
       }
       Setting::Player& scales = result_.scales[side];
-      scales.spread = std::sqrt(std::ranges::max(gaussian.covariance));
+      scales.width = scales.spread = std::sqrt(std::ranges::max(gaussian.covariance));
       scales.relaxation_time = beta_ * scales.spread * scales.spread / speed_of(experiment_, side);
       // The step's bias in KL adds up over the coordinates, as the squared curvatures do.
       const std::vector<double>& curvature = side == Side::kX ? form.q : form.r;
@@ -238,8 +239,11 @@ class InstrumentMaker {
 }  // namespace
 
 Instruments choose_instruments(const Experiment& experiment, Wanted wanted) {
-  if (!wanted.needs_distances() && !wanted.gap) return {};
-  return InstrumentMaker(experiment, wanted).make();
+  Instruments instruments;
+  if (wanted.needs_distances() || wanted.gap)
+    instruments = InstrumentMaker(experiment, wanted).make();
+  instruments.offered.weighted = plan::is_weighted(experiment);
+  return instruments;
 }
 
 void set_scales(Setting::Player& player, const meanfield::Law& law, const Experiment& experiment,
@@ -247,6 +251,7 @@ void set_scales(Setting::Player& player, const meanfield::Law& law, const Experi
   const Landscape landscape = survey(law);
   const double diffusion = speed_of(experiment, side) / experiment.dynamics.beta.value;
   player.spread = landscape.spread;
+  player.width = std::min(landscape.spread, 1 / std::sqrt(landscape.information));
   player.stiffness = diffusion * landscape.information;
   player.relaxation_time = 2 * landscape.crossing / diffusion;
 }

@@ -22,7 +22,7 @@ struct Instruments {
 /// Solves the equilibrium, if `wanted` needs it and it exists.
 Instruments choose_instruments(const Experiment& experiment, Wanted wanted);
 
-/// Sets the spread, stiffness and relaxation time of a player whose equilibrium is `law`.
+/// Sets the scales of a player whose equilibrium is `law`.
 void set_scales(Setting::Player& player, const meanfield::Law& law, const Experiment& experiment,
                 Side side);
 

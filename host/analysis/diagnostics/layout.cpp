@@ -104,6 +104,14 @@ Layout::Layout(const Experiment& experiment, std::size_t replicas, Wanted wanted
   setting_.y.domain = experiment.y.domain;
   setting_.replicas = replicas;
   setting_.noisy = std::isfinite(experiment.dynamics.beta.value);
+  setting_.escapes = setting_.noisy && offered.escapes;
+  if (experiment.dynamics.beta.formula.empty()) {
+    const auto freedom = [](const Domain& domain) {
+      return static_cast<double>(domain.dim - (domain.kind == Domain::Kind::kSphere ? 1 : 0));
+    };
+    setting_.thermal_gap = (freedom(experiment.x.domain) + freedom(experiment.y.domain)) /
+                           (2 * experiment.dynamics.beta.value);
+  }
   for (const Observable& observable : experiment.observe) {
     setting_.observables.push_back(observable.name);
     for (const Side side : kSides) {
@@ -118,6 +126,13 @@ Layout::Layout(const Experiment& experiment, std::size_t replicas, Wanted wanted
   columns_.names = {"step", "time"};
   columns_.estimators = {"the steps taken", "the time reached"};
   for (const Side side : kSides) add_moments(side, experiment.player(side).domain);
+  for (const Side side : kSides) {
+    if (!offered.weighted) break;
+    add_quantity(
+        fmt::format("effective_n_{}", name_of(side)),
+        "the count of equal weights that would sample as well, (sum w)^2 / sum w^2",
+        [side](const ReplicaValues& v) { return v.players[side].effective_size; }, false);
+  }
   for (std::size_t k = 0; k < experiment.observe.size(); ++k) {
     add_quantity(
         experiment.observe[k].name, "the mean of " + experiment.observe[k].formula,
@@ -218,13 +233,14 @@ void Layout::add_errors(Wanted wanted, const Offered& offered, double beta) {
         offered.sampling_floors ? kSamplingFloor : "");
   }
   if (wanted.gap && method.best_reply.empty()) {
-    columns_.notes.push_back(absence({"gap"}) + " " + offered.why_no_gap);
+    columns_.notes.push_back(absence({"gap"}) +
+                             " Where a player's mass can escape, the gap has no bound.");
   } else if (wanted.gap) {
     // The true gap is never negative, so 0 is a better bound than anything below it.
     add_measure(
         "gap", "the unregularised gap, max U - min V: " + method.best_reply,
         [](const Readings& x, const Readings& y) {
-          return std::max(0.0, x.best_reply + y.best_reply);
+          return std::max(x.best_reply + y.best_reply, 0.0);
         },
         !offered.gap_floor ? ""
                            : fmt::format("the gap at the equilibrium, which is positive{}",

@@ -25,6 +25,7 @@ io::GridLaw to_grid_law(const meanfield::Law& law);
 /// What is known of one player in one replica.
 struct PlayerValues {
   std::vector<std::array<double, 2>> moments;  ///< The mean and variance of each coordinate.
+  double effective_size = 0;
   Readings readings;
   Readings floors;
 };
@@ -37,10 +38,12 @@ struct ReplicaValues {
 /// Which readings the estimators offer.
 struct Offered {
   meanfield::Pair<PerMeasure<std::string>> methods;
+  bool weighted = false;  ///< The particles carry weights.
   bool sampling_floors = false;
   bool gap_floor = false;
-  /// Why there is no equilibrium to compare with, or no gap; empty if there is.
-  std::string why_no_distances, why_no_gap;
+  bool escapes = false;  ///< The payoff does not confine a player, so there is no gap.
+  /// Why there is no equilibrium to compare with; empty if there is.
+  std::string why_no_distances;
 };
 
 /// The columns of a run or a flow, and how its values fill them.

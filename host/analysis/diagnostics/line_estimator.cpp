@@ -68,7 +68,9 @@ class LineEstimator final : public Estimator {
       floor.w2 = floors.w2;
     }
     const double per_particle = 10 + (wanted.w1 ? (periodic_ ? 5 : 1) : 0) + (wanted.w2 ? 6 : 0);
-    seconds = 1e-9 * per_particle * static_cast<double>(n) + (periodic_ ? 2e-5 : 8e-6);
+    // The root counts the look-ups in the table, which neighbours share only in a large cloud.
+    seconds =
+        1e-9 * per_particle * static_cast<double>(n) + (periodic_ ? 3e-6 : 1e-6) * std::sqrt(n);
   }
 
   void read(Statistics& cloud, Readings& readings) const override {

@@ -6,23 +6,37 @@
 
 #include "analysis/diagnostics/instruments.hpp"
 #include "analysis/distance/tasks.hpp"
-#include "saddlefield/error.hpp"
 
 namespace saddlefield::diagnostics {
 namespace {
 
 /// A row that costs less than this is not worth waking a second thread for.
-constexpr double kParallelSeconds = 3e-4;
+constexpr double kParallelSeconds = 1e-3;
+/// The estimators' figures are for a warm cache, which the steps between rows have emptied.
+constexpr double kColdCache = 1.3;
 /// From this size the loops over one cloud share out well among threads.
 constexpr std::size_t kLargeCloud = 200'000;
+/// A GPU measures a cloud in dozens of launches, which a smaller one than this does not repay.
+constexpr std::size_t kSmallestOnGpu = 8192;
 
-std::unique_ptr<Statistics> statistics_for(const CloudView& cloud, int threads) {
-  if (!cloud.on_gpu) return cpu_statistics(threads);
+std::unique_ptr<Statistics> statistics_for([[maybe_unused]] const CloudView& cloud, int threads) {
 #if SADDLEFIELD_HAS_CUDA
-  return gpu_statistics(cloud.coordinates);
-#else
-  throw Error("the particles are on a GPU, but this build has no CUDA");
+  if (cloud.on_gpu) return gpu_statistics(cloud.coordinates);
 #endif
+  return cpu_statistics(threads);
+}
+
+/// The clouds in the order x, y, x, y, where they are best measured. `copies` holds any that move.
+std::vector<CloudView> clouds_of(std::span<const Sample> replicas,
+                                 [[maybe_unused]] std::vector<std::vector<double>>& copies) {
+  std::vector<CloudView> clouds;
+  for (const Sample& sample : replicas) clouds.insert(clouds.end(), {sample.x, sample.y});
+  if (!clouds[0].on_gpu || std::max(clouds[0].n, clouds[1].n) >= kSmallestOnGpu) return clouds;
+#if SADDLEFIELD_HAS_CUDA
+  copies.resize(clouds.size());
+  for (std::size_t k = 0; k < clouds.size(); ++k) clouds[k] = copy_to_host(clouds[k], copies[k]);
+#endif
+  return clouds;
 }
 
 }  // namespace
@@ -41,6 +55,10 @@ struct Observer::Parts {
       scales = instruments.scales[side];
       scales.domain = player.domain;
       scales.n = player.n;
+      const bool faster = (side == Side::kY) == (experiment.dynamics.eta.value >= 1);
+      if (algorithm == Algorithm::kAlternating && faster) {
+        scales.substeps = experiment.dynamics.inner_steps;
+      }
       // Weight passes between wells without crossing the barrier.
       if (weighted) scales.relaxation_time = 0;
       const double per_coordinate = player.domain.kind == Domain::Kind::kTorus ? 2e-9 : 5e-10;
@@ -51,7 +69,7 @@ struct Observer::Parts {
       }
     }
     setting.linear = instruments.linear;
-    seconds *= static_cast<double>(experiment.dynamics.replicas);
+    seconds *= kColdCache * static_cast<double>(experiment.dynamics.replicas);
   }
 
   [[nodiscard]] PlayerValues measure(Statistics& cloud, Side side, const CloudView& view) const {
@@ -66,7 +84,8 @@ struct Observer::Parts {
               : cloud.mean_and_variance(k));
     }
     // Unequal weights sample like fewer particles.
-    const double loss = static_cast<double>(player.n) / cloud.effective_size();
+    values.effective_size = cloud.effective_size();
+    const double loss = static_cast<double>(player.n) / values.effective_size;
     for (const auto& estimator : instruments.estimators[side]) {
       estimator->read(cloud, values.readings);
       values.floors.w1 += estimator->floor.w1 * std::sqrt(loss);
@@ -85,6 +104,7 @@ struct Observer::Parts {
   double seconds = 0;
   /// One for each thread that measures clouds side by side; they keep their scratch memory.
   std::vector<std::unique_ptr<Statistics>> workers;
+  std::vector<std::vector<double>> host_copies;
 };
 
 Observer::Observer(const Experiment& experiment)
@@ -105,23 +125,20 @@ std::optional<io::GridLaw> Observer::equilibrium(Side side) const {
 std::vector<double> Observer::row(std::uint64_t step, double time,
                                   std::span<const Sample> replicas) {
   Parts& parts = *parts_;
-  const Sample& first = replicas.front();
-  const std::size_t clouds = 2 * replicas.size();
-  const bool large = std::max(first.x.n, first.y.n) >= kLargeCloud;
-  const bool side_by_side = !first.x.on_gpu && !large && parts.seconds > kParallelSeconds;
+  const std::vector<CloudView> clouds = clouds_of(replicas, parts.host_copies);
+  const bool large = std::max(clouds[0].n, clouds[1].n) >= kLargeCloud;
+  const bool side_by_side = !clouds[0].on_gpu && !large && parts.seconds > kParallelSeconds;
   const std::size_t workers =
-      side_by_side ? std::min(clouds, static_cast<std::size_t>(parts.threads)) : 1;
+      side_by_side ? std::min(clouds.size(), static_cast<std::size_t>(parts.threads)) : 1;
   while (parts.workers.size() < workers) {
-    parts.workers.push_back(statistics_for(first.x, large ? parts.threads : 1));
+    parts.workers.push_back(statistics_for(clouds[0], large ? parts.threads : 1));
   }
 
   std::vector<ReplicaValues> values(replicas.size());
   transport::for_each_task(workers, parts.threads, [&](std::size_t worker) {
-    for (std::size_t cloud = worker; cloud < clouds; cloud += workers) {
-      const Sample& sample = replicas[cloud / 2];
+    for (std::size_t cloud = worker; cloud < clouds.size(); cloud += workers) {
       const Side side = meanfield::kSides[cloud % 2];
-      values[cloud / 2].players[side] =
-          parts.measure(*parts.workers[worker], side, side == Side::kX ? sample.x : sample.y);
+      values[cloud / 2].players[side] = parts.measure(*parts.workers[worker], side, clouds[cloud]);
     }
   });
   for (std::size_t k = 0; k < replicas.size(); ++k) values[k].observables = replicas[k].observables;

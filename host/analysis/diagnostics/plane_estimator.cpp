@@ -45,7 +45,7 @@ class PlaneEstimator final : public Estimator {
     const bool sphere = target_.law.grid.domain().kind == Domain::Kind::kSphere;
     const double transports = (wanted.w1 ? 1 : 0) + (wanted.w2 ? 1 : 0);
     seconds = (sphere ? 5e-8 : 7e-9) * static_cast<double>(n) +
-              transports * (sphere ? 2 : 1) * 7e-7 * std::pow(bins_.size(), 1.4);
+              transports * (sphere ? 2 : 1) * 1e-6 * std::pow(bins_.size(), 1.4);
   }
 
   void read(Statistics& cloud, Readings& readings) const override {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <random>
 #include <span>
@@ -11,6 +12,7 @@
 
 #include "analysis/diagnostics/estimator.hpp"
 #include "analysis/diagnostics/resampler.hpp"
+#include "analysis/diagnostics/separated_potential.hpp"
 #include "base/sampling.hpp"
 
 namespace saddlefield::diagnostics {
@@ -24,6 +26,7 @@ constexpr std::size_t kScanned = 48;
 constexpr std::size_t kClimbed = 4;
 constexpr int kCorrections = 3;
 constexpr int kRoughSteps = 20;
+constexpr int kSeparatedSteps = 60;
 constexpr int kFineSteps = 200;
 constexpr double kRunaway = 1e12;
 
@@ -31,20 +34,54 @@ double dot(const Point& a, const Point& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// One player's gain against a cloud, plus a linear term.
+/// One player's gain against a cloud, plus a linear term. It keeps references to its arguments.
 class Gain {
  public:
-  Gain(const formula::Game& game, Side side, const Cloud& opponents)
-      : game_(game), side_(side), opponents_(opponents), tilt_(game.domain(side).dim) {}
+  Gain(const formula::Game& game, Side side, const Cloud& opponents) : Gain(game, side) {
+    potential_ = [&game, side, &opponents](const std::vector<double>& points) {
+      return game.potential(side, points, opponents);
+    };
+    gradient_ = [&game, side, &opponents](const Point& point) {
+      return game.potential_gradient(side, point, opponents);
+    };
+  }
+
+  /// Up to a constant.
+  Gain(const formula::Game& game, Side side, const SeparatedPotential& separated,
+       const std::vector<double>& coefficients)
+      : Gain(game, side) {
+    potential_ = [&](const std::vector<double>& points) {
+      return separated.values(points, coefficients);
+    };
+    gradient_ = [&](const Point& point) { return separated.gradient(point, coefficients); };
+  }
 
   /// Where the payoff is not a number, the gain is minus infinity.
   [[nodiscard]] double value(const Point& point) const {
-    const double gain = -meanfield::cost_sign(side_) * game_.potential(side_, point, opponents_)[0];
+    const double gain = -meanfield::cost_sign(side_) * potential_(point)[0];
     return std::isnan(gain) ? -INFINITY : gain + dot(tilt_, point);
   }
 
+  /// The `count` rows of `points` that gain the most, leaving the linear term out.
+  [[nodiscard]] std::vector<Point> best_of(const std::vector<double>& points,
+                                           std::size_t count) const {
+    std::vector<double> costs = potential_(points);
+    for (double& cost : costs) {
+      cost = std::isnan(cost) ? INFINITY : meanfield::cost_sign(side_) * cost;
+    }
+    std::vector<std::size_t> order(costs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return costs[i]; });
+    std::vector<Point> best;
+    for (const std::size_t i : std::span(order).first(count)) {
+      const auto point = std::span(points).subspan(i * domain_.dim, domain_.dim);
+      best.emplace_back(point.begin(), point.end());
+    }
+    return best;
+  }
+
   [[nodiscard]] Point slope(const Point& point) const {
-    Point slope = game_.potential_gradient(side_, point, opponents_);
+    Point slope = gradient_(point);
     for (std::size_t k = 0; k < slope.size(); ++k) {
       slope[k] = tilt_[k] - meanfield::cost_sign(side_) * slope[k];
     }
@@ -86,30 +123,32 @@ class Gain {
   }
 
  private:
+  Gain(const formula::Game& game, Side side)
+      : domain_(game.domain(side)), side_(side), tilt_(domain_.dim) {}
+
   [[nodiscard]] Point tangent_slope(const Point& point) const {
     Point result = slope(point);
-    if (game_.domain(side_).kind != Domain::Kind::kSphere) return result;
+    if (domain_.kind != Domain::Kind::kSphere) return result;
     const double outward = dot(result, point);
     for (std::size_t k = 0; k < result.size(); ++k) result[k] -= outward * point[k];
     return result;
   }
 
   [[nodiscard]] Point moved(Point point, const Point& direction, double rate) const {
-    const Domain& domain = game_.domain(side_);
     for (std::size_t k = 0; k < point.size(); ++k) {
       point[k] += rate * direction[k];
-      if (domain.kind == Domain::Kind::kBox) {
-        point[k] = std::clamp(point[k], domain.low[k], domain.high[k]);
+      if (domain_.kind == Domain::Kind::kBox) {
+        point[k] = std::clamp(point[k], domain_.low[k], domain_.high[k]);
       }
     }
-    const double norm = domain.kind == Domain::Kind::kSphere ? std::sqrt(dot(point, point)) : 1;
+    const double norm = domain_.kind == Domain::Kind::kSphere ? std::sqrt(dot(point, point)) : 1;
     for (double& coordinate : point) coordinate /= norm;
     return point;
   }
 
-  const formula::Game& game_;
+  const Domain& domain_;
   Side side_;
-  const Cloud& opponents_;
+  std::function<std::vector<double>(const std::vector<double>&)> potential_, gradient_;
   Point tilt_;
 };
 
@@ -126,51 +165,71 @@ class SearchReplyEstimator final : public Estimator {
     method.best_reply =
         fmt::format("a lower bound, by multistart gradient ascent from the best {} of {} points",
                     climbed_, kScanned * spare);
-
-    const bool sampled = n > kSearchSample;
-    const std::size_t pairs =
-        std::min(n, kSearchSample) * (kScanned * spare + climbed_ * 2 * 2 * kRoughSteps) +
-        (sampled ? n * (2 * kClimbed + 2 * kCorrections) : 0);
-    seconds =
-        1e-9 * static_cast<double>(pairs) * (4 + static_cast<double>(game_.operation_count()) / 2);
+    separated_ =
+        SeparatedPotential::of(game_, replier_, scatter(game_.domain(Side::kX), 1, random));
+    seconds = modelled_seconds(n);
   }
 
   void read(Statistics& cloud, Readings& readings) const override {
     const Cloud whole = cloud.download();
-    const Cloud sample = thinned(whole, kSearchSample);
-    std::vector<double> starts = best_starts(sample);
-    readings.best_reply = whole.size() <= kSearchSample
-                              ? climb_from(game_, replier_, whole, std::move(starts))
-                              : climb_by_sample(whole, sample, starts);
+    const Gain exact(game_, replier_, whole);
+    double best = separated_ ? climb_separated(exact, whole) : -INFINITY;
+    if (best == -INFINITY) {
+      best = whole.size() > kSearchSample ? climb_by_sample(exact, thinned(whole, kSearchSample))
+                                          : climb_directly(exact);
+    }
+    readings.best_reply = best == -INFINITY ? NAN : best;
   }
 
  private:
-  [[nodiscard]] std::vector<double> best_starts(const Cloud& sample) const {
-    const std::size_t dim = game_.domain(replier_).dim;
-    std::vector<double> costs = game_.potential(replier_, scanned_, sample);
-    for (double& cost : costs) {
-      cost = std::isnan(cost) ? INFINITY : meanfield::cost_sign(replier_) * cost;
+  [[nodiscard]] double modelled_seconds(std::size_t n) const {
+    const auto count = static_cast<double>(n);
+    const auto climbs = static_cast<double>(climbed_);
+    const double per_pair = 1e-9 * (4 + static_cast<double>(game_.operation_count()));
+    if (separated_) {
+      // A single point shares the interpreter's overhead with no others.
+      const double per_ascent_step = 1e-9 * (300 + 15 * separated_->cost_per_value());
+      return count * (2 * per_pair + 2e-9 * separated_->cost_per_opponent() + 1e-7) +
+             climbs * kSeparatedSteps * per_ascent_step;
     }
-    std::vector<std::size_t> order(costs.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return costs[i]; });
-    std::vector<double> starts;
-    for (const std::size_t i : std::span(order).first(climbed_)) {
-      const auto point = std::span(scanned_).subspan(i * dim, dim);
-      starts.insert(starts.end(), point.begin(), point.end());
+    const double on_sample = std::min(count, double{kSearchSample}) * climbs *
+                             (double{kScanned} / kClimbed + 2 * 2 * kRoughSteps);
+    return per_pair *
+           (on_sample + (n > kSearchSample ? count * (2 * kClimbed + 2 * kCorrections) : 0));
+  }
+
+  [[nodiscard]] double climb_directly(const Gain& exact) const {
+    double best = -INFINITY;
+    for (Point& point : exact.best_of(scanned_, climbed_)) {
+      best = std::max(best, exact.climb(point, kFineSteps));
     }
-    return starts;
+    return best;
+  }
+
+  /// The payoff itself values the point that is found, so what separation loses to cancellation
+  /// cannot raise the result.
+  [[nodiscard]] double climb_separated(const Gain& exact, const Cloud& whole) const {
+    const SeparatedPotential& separated = separated_.value();
+    const std::vector<double> coefficients = separated.coefficients(whole);
+    const Gain gain(game_, replier_, separated, coefficients);
+    double best = -INFINITY;
+    Point best_point;
+    for (Point& point : gain.best_of(scanned_, climbed_)) {
+      const double found = gain.climb(point, kSeparatedSteps);
+      if (!(found > best)) continue;
+      best = found;
+      best_point = point;
+    }
+    return std::isinf(best) ? best : exact.value(best_point);
   }
 
   /// Ascents follow the sample's gain, tilted to the whole cloud's slope where they start. Only
   /// the whole cloud's gains are reported, so the result stays a lower bound.
-  [[nodiscard]] double climb_by_sample(const Cloud& whole, const Cloud& sample,
-                                       const std::vector<double>& starts) const {
-    const std::size_t dim = game_.domain(replier_).dim;
-    const Gain exact(game_, replier_, whole);
+  [[nodiscard]] double climb_by_sample(const Gain& exact, const Cloud& sample) const {
     Gain rough(game_, replier_, sample);
+    const std::vector<Point> starts = rough.best_of(scanned_, climbed_);
     double best = -INFINITY;
-    Point best_point(starts.begin(), starts.begin() + static_cast<std::ptrdiff_t>(dim));
+    Point best_point = starts[0];
     const auto improve = [&](Point point) {
       rough.match(exact, point);
       rough.climb(point, kRoughSteps);
@@ -180,9 +239,7 @@ class SearchReplyEstimator final : public Estimator {
       best_point = std::move(point);
       return true;
     };
-    for (std::size_t start = 0; start < starts.size(); start += dim) {
-      improve({&starts[start], &starts[start] + dim});
-    }
+    for (const Point& start : starts) improve(start);
     int corrections = 0;
     while (corrections < kCorrections && improve(best_point)) ++corrections;
     // A sample that misleads leaves the whole cloud to finish the climb.
@@ -193,20 +250,14 @@ class SearchReplyEstimator final : public Estimator {
   Side replier_;
   std::size_t climbed_ = kClimbed;
   std::vector<double> scanned_;
+  std::optional<SeparatedPotential> separated_;
 };
 
 }  // namespace
 
 double climb_from(const formula::Game& game, Side side, const Cloud& opponents,
-                  std::vector<double> starts) {
-  const Gain gain(game, side, opponents);
-  const std::size_t dim = game.domain(side).dim;
-  double best = -INFINITY;
-  for (std::size_t start = 0; start < starts.size(); start += dim) {
-    Point point(&starts[start], &starts[start] + dim);
-    best = std::max(best, gain.climb(point, kFineSteps));
-  }
-  return best;
+                  std::vector<double> start) {
+  return Gain(game, side, opponents).climb(start, kFineSteps);
 }
 
 std::unique_ptr<Estimator> search_reply_estimator(const formula::Game& game, Side side,

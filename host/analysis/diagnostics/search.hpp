@@ -7,8 +7,8 @@
 namespace saddlefield::diagnostics {
 
 /// What `side` gains: the mean of K over `opponents` for y, and minus that for x. This is the most
-/// that gradient ascent finds from the rows of `starts`, and infinite if an ascent runs away.
+/// that gradient ascent finds from `start`, and infinite if it runs away.
 double climb_from(const formula::Game& game, Side side, const Cloud& opponents,
-                  std::vector<double> starts);
+                  std::vector<double> start);
 
 }  // namespace saddlefield::diagnostics

@@ -123,10 +123,10 @@ double Series::roughness() const {
   return squares > 0 ? steps / squares : 0;
 }
 
-std::optional<Oscillation> find_oscillation(const Series& series) {
+std::optional<Oscillation> find_oscillation(const Series& series, std::size_t fewest) {
   const double level = std::ranges::min(series.values) + series.half_range();
   const std::vector<std::size_t> gaps = rising_gaps(series, level, series.half_range() / 4);
-  if (gaps.size() < 3) return std::nullopt;
+  if (gaps.size() <= fewest) return std::nullopt;
 
   Oscillation found;
   const double first = crossing_in(series, gaps[0], level);

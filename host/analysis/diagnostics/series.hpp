@@ -34,8 +34,8 @@ struct Oscillation {
   Series amplitudes;            ///< Half the range over each period, at its middle.
 };
 
-/// Empty unless the series holds two or more whole periods of much the same length. Crossings and
-/// extremes are interpolated between the rows, to sixth order.
-std::optional<Oscillation> find_oscillation(const Series& series);
+/// Empty unless the series holds `fewest` or more whole periods of much the same length. Crossings
+/// and extremes are interpolated between the rows, to sixth order.
+std::optional<Oscillation> find_oscillation(const Series& series, std::size_t fewest);
 
 }  // namespace saddlefield::diagnostics

@@ -14,7 +14,8 @@ namespace {
 /// One cloud's distance scatters about its floor by a third, and interaction adds to that.
 constexpr double kNearFloor = 2.5;
 /// With fewer particles the floor is about as large as any distance.
-constexpr std::size_t kFewestParticles = 16;
+constexpr double kFewestParticles = 16;
+constexpr double kCoarsestStep = 0.4;
 
 /// A distance to the equilibrium, summed over the players.
 struct Remoteness {
@@ -54,15 +55,21 @@ class SettlingJudge {
       : signals_(signals),
         setting_(setting),
         dt_(time_step_of(rows, setting)),
-        relaxation_time_(std::max(setting.x.relaxation_time, setting.y.relaxation_time)) {
+        relaxation_time_(std::max(setting.x.relaxation_time, setting.y.relaxation_time)),
+        sample_size_(
+            std::min(sample_size(rows, setting, Side::kX), sample_size(rows, setting, Side::kY))) {
     // For a Gaussian, Euler's step h widens the law by h stiffness / 4 and adds the square of that
     // to KL. The allowances are a few times as large, and stop at a step too coarse to trust.
+    const double duration = rows.column("time").back();
     double widening = 0;
     double divergence = 0;
     for (const Setting::Player* player : {&setting.x, &setting.y}) {
-      const double coarseness = std::min(dt_ * player->stiffness, 0.4);
-      widening += coarseness * player->spread / 2;
-      divergence += coarseness * coarseness / 2;
+      // Against a wall, which reflects a whole step, the bias is twice as large.
+      const double bias = std::min(coarseness(*player), kCoarsestStep) *
+                          (player->domain.kind == Domain::Kind::kBox ? 2 : 1);
+      // It can shift mass between wells only if mass crosses between them at all.
+      widening += bias * (player->relaxation_time < duration ? player->spread : player->width) / 2;
+      divergence += bias * bias / 2;
     }
     const double spread = setting.x.spread + setting.y.spread;
     add(summed(rows, {"w1_x", "w1_y"}), widening, 1e-5 * spread, 1);
@@ -77,9 +84,11 @@ class SettlingJudge {
       say("There is no distance to an equilibrium among the columns.");
       describe_moments();
     } else if (setting_.noisy && setting_.x.n > 0 && measures_[0].name != "gap" &&
-               std::min(setting_.x.n, setting_.y.n) < kFewestParticles) {
-      say(fmt::format("With fewer than {} particles the sampling floors hide any distance.",
-                      kFewestParticles));
+               sample_size_ < kFewestParticles) {
+      say(
+          fmt::format("A player's mass is on about {:.0f} particles, and with fewer than {} the "
+                      "sampling floors hide any distance.",
+                      sample_size_, kFewestParticles));
     } else {
       verdict_.signal = measures_[0].name;
       const auto at_rest = [](const Remoteness& m) { return m.late() <= m.rest_level(); };
@@ -94,6 +103,11 @@ class SettlingJudge {
 
  private:
   void say(std::string sentence) { verdict_.evidence.push_back(std::move(sentence)); }
+
+  /// A player's step, in units of the time in which it settles within a well.
+  [[nodiscard]] double coarseness(const Setting::Player& player) const {
+    return dt_ * player.stiffness / static_cast<double>(player.substeps);
+  }
 
   void add(std::optional<Remoteness> measure, double bias, double negligible, int power) {
     if (!measure) return;
@@ -172,8 +186,8 @@ class SettlingJudge {
   void judge_above_floor(const Remoteness& measure) {
     describe_level(measure);
     const Series& series = measure.series;
-    if (series.size() < 8) {
-      say("There are too few rows to show a trend.");
+    if (series.size() < 5) {
+      say("There are too few rows to show a trend. Run for longer, or lower output.every.");
       return;
     }
     const double earlier = series.part(0.5, 0.75).mean();
@@ -221,7 +235,10 @@ class SettlingJudge {
       return;
     }
     if (measure.name == "gap" && setting_.noisy) {
-      say("It has stopped falling, but at a finite beta the equilibrium's gap is positive too.");
+      say("It has stopped falling, but at a finite beta the equilibrium's gap is positive too" +
+          (setting_.thermal_gap > 0
+               ? fmt::format(": {:.3g}, if its wells are quadratic.", setting_.thermal_gap)
+               : "."));
       describe_moments();
       return;
     }
@@ -232,7 +249,7 @@ class SettlingJudge {
                       settling_time()));
       return;
     }
-    if (dt_ * std::max(setting_.x.stiffness, setting_.y.stiffness) > 0.4 &&
+    if (std::max(coarseness(setting_.x), coarseness(setting_.y)) > kCoarsestStep &&
         relaxation_time_ < duration) {
       say("It has stopped falling, but so coarse a step may itself hold it there. Use a smaller "
           "dt.");
@@ -240,9 +257,8 @@ class SettlingJudge {
     }
     const bool relaxed = relaxation_time_ > 0 && relaxation_time_ < duration / 5;
     if (relaxed && measure.late() <= std::pow(2, measure.power) * measure.rest_level()) {
-      say("It has stopped falling, no barrier holds it, and interacting particles scatter more "
-          "than "
-          "independent ones.");
+      say("It has stopped falling, no barrier holds it, and the step and the interaction can "
+          "scatter a cloud by that much.");
       verdict_.kind = Verdict::Kind::kConverged;
       fit_rate(measures_[0], measures_[0].late());
       return;
@@ -250,6 +266,12 @@ class SettlingJudge {
     if (setting_.linear) {
       say("It has stopped falling. A quadratic game has no metastable state, so the step or a very "
           "slow mode holds it: try a smaller dt, or a longer run.");
+      return;
+    }
+    const double spread = setting_.x.spread + setting_.y.spread;
+    if (relaxed && dt_ > 0 && measures_[0].power == 1 && measures_[0].late() < spread / 4) {
+      say("It has stopped falling near an equilibrium that has no barrier, so the step or a slow "
+          "mode holds it: try a smaller dt, or a longer run.");
       return;
     }
     verdict_.kind = Verdict::Kind::kMetastable;
@@ -279,6 +301,7 @@ class SettlingJudge {
   const Setting& setting_;
   double dt_;
   double relaxation_time_;
+  double sample_size_;                ///< The smaller player's.
   std::vector<Remoteness> measures_;  ///< The best first.
   Verdict verdict_;
 };

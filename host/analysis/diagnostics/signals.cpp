@@ -19,9 +19,12 @@ constexpr double kSolverNoise = 2e-5;
 std::string harmonic_name(const char* function, const Domain& domain, Side side, std::size_t k) {
   const std::string coordinate =
       meanfield::name_of(side) + (domain.dim == 1 ? "" : fmt::format("[{}]", k));
-  return std::abs(domain.high[k] - 2 * std::numbers::pi) < 1e-9
-             ? fmt::format("{}({})", function, coordinate)
-             : fmt::format("{}(2*pi*{}/{:g})", function, coordinate, domain.high[k]);
+  const double period = domain.high[k];
+  if (std::abs(period - 2 * std::numbers::pi) < 1e-9) {
+    return fmt::format("{}({})", function, coordinate);
+  }
+  return fmt::format("{}(2*pi*{}{})", function, coordinate,
+                     period == 1 ? "" : fmt::format("/{:g}", period));
 }
 
 class SignalReader {
@@ -49,7 +52,7 @@ class SignalReader {
   }
 
   [[nodiscard]] Signal signal(Side side, std::string name, Series series, double scale) const {
-    const std::size_t n = player(side).n;
+    const double n = sample_size(rows_, setting_, side);
     const double share = setting_.noisy && n > 0 ? 1 / std::sqrt(n) : 0;
     const double size = std::abs(series.values.back());
     const double noise =
@@ -105,6 +108,13 @@ std::optional<Series> first_replica(const io::Table& rows, const std::string& na
 
 std::vector<Signal> signals_of(const io::Table& rows, const Setting& setting) {
   return SignalReader(rows, setting).read();
+}
+
+double sample_size(const io::Table& rows, const Setting& setting, Side side) {
+  const std::optional<Series> effective =
+      series_of(rows, fmt::format("effective_n_{}", meanfield::name_of(side)));
+  return effective ? effective->part(0.75).mean()
+                   : static_cast<double>((side == Side::kX ? setting.x : setting.y).n);
 }
 
 double time_step_of(const io::Table& rows, const Setting& setting) {

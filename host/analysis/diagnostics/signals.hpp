@@ -30,6 +30,9 @@ std::optional<Series> first_replica(const io::Table& rows, const std::string& na
 /// means of its sine and cosine, which do not jump as its circular mean does.
 std::vector<Signal> signals_of(const io::Table& rows, const Setting& setting);
 
+/// A player's count or, with weights, its mean effective size over the last quarter; 0 in a flow.
+double sample_size(const io::Table& rows, const Setting& setting, Side side);
+
 /// The particles' last time step; 0 in a flow.
 double time_step_of(const io::Table& rows, const Setting& setting);
 

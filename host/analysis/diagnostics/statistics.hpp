@@ -56,7 +56,12 @@ class Statistics {
 
 /// The results do not depend on `threads`.
 std::unique_ptr<Statistics> cpu_statistics(int threads);
-/// For clouds on the device that holds `device_pointer`. Defined only in a build with CUDA.
+
+// These two are defined only in a build with CUDA.
+
+/// For clouds on the device that holds `device_pointer`.
 std::unique_ptr<Statistics> gpu_statistics(const void* device_pointer);
+/// Copies a cloud from its GPU into `memory`.
+CloudView copy_to_host(const CloudView& cloud, std::vector<double>& memory);
 
 }  // namespace saddlefield::diagnostics

@@ -45,6 +45,9 @@ struct Rerun {
   std::size_t particles = 0;
   /// For `output.diagnostics`. Usually empty.
   std::vector<std::string> diagnostics;
+  /// Gives a plain algorithm its trial step, so that it spirals inwards where it spiralled
+  /// outwards.
+  bool damped = false;
 };
 
 /// Gives the rows of a rerun. For particles, run
@@ -70,11 +73,17 @@ struct Setting {
     double relaxation_time = 0;
     /// The standard deviation of the payoff behind the `probe_` column.
     double probe_spread = 0;
+    double width = 0;          ///< The standard deviation within one well.
+    std::size_t substeps = 1;  ///< The steps that it takes in one dt.
   };
 
   Player x, y;
   std::size_t replicas = 1;
   bool noisy = true;  ///< Whether beta is finite.
+  /// Noise spreads a player for ever, so no state recurs.
+  bool escapes = false;
+  /// The gap of an equilibrium in quadratic wells: half the dimensions over beta. 0 if beta varies.
+  double thermal_gap = 0;
   /// A strictly convex-concave quadratic game, whose flow has no cycle.
   bool linear = false;
   std::string moment_prefix;  ///< What stands before "mean_x" and "var_x".

@@ -172,8 +172,9 @@ double circle_w1(const SortedAtoms& a, const SortedAtoms& b, double period) {
   const double inside = std::accumulate(lengths.begin(), lengths.end(), 0.0);
   const double median = candidates.position(candidates.atom_at((period / 2 - below) / inside));
   double total = outside + imbalance * (median - centre);
-  for (std::size_t k = 0; k < levels.size(); ++k)
+  for (std::size_t k = 0; k < levels.size(); ++k) {
     total += lengths[k] * std::abs(levels[k] - median);
+  }
   return std::max(total, 0.0);
 }
 
