@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t kSampleSize = 320;
 constexpr std::size_t kPivotsPerRound = 96;
 constexpr std::size_t kMaxRank = 1200;
+constexpr std::size_t kMaxBasisRows = 96;
 /// A sample's small pivots may be far from the largest entries elsewhere, and would amplify them.
 constexpr double kPivotRange = 1e-3;
 
@@ -60,12 +61,6 @@ Pivots eliminate(Matrix block, double floor, std::size_t most) {
   }
 }
 
-Indices picked(const Indices& from, const Indices& positions) {
-  Indices result;
-  for (const Eigen::Index position : positions) result.push_back(from[position]);
-  return result;
-}
-
 /// Appends to `own` the new factors on every node. `slab` holds the matrix along the pivots' lines,
 /// `other` the opposite old factor there, and `triangle` the opposite new one. Returns where each
 /// new factor is largest: the best guesses for the next pivots.
@@ -87,6 +82,12 @@ Indices first_indices(std::size_t count) {
   return indices;
 }
 
+Indices picked(const Indices& from, const Indices& positions) {
+  Indices result;
+  for (const Eigen::Index position : positions) result.push_back(from[position]);
+  return result;
+}
+
 CompressedMatrix compress(const Entries& entries, std::size_t rows, std::size_t columns,
                           const CompressionGoal& goal) {
   const Indices all_rows = first_indices(rows);
@@ -100,7 +101,8 @@ CompressedMatrix compress(const Entries& entries, std::size_t rows, std::size_t 
     return CompressedMatrix{.table = entries(all_rows, all_columns), .largest = result.largest};
   };
   std::mt19937_64 random;
-  Indices next_rows, next_columns;
+  Indices next_rows;
+  Indices next_columns;
   for (;;) {
     const Indices some_rows = sample_indices(rows, next_rows, random);
     const Indices some_columns = sample_indices(columns, next_columns, random);
@@ -142,6 +144,35 @@ CompressedMatrix compress(const Entries& entries, std::size_t rows, std::size_t 
     next_columns = append_factors(result.right, entries(pivot_rows, all_columns).transpose(),
                                   left_at_pivots, pivots.left(pivots.rows, Eigen::all));
   }
+}
+
+std::optional<RowBasis> row_basis(const std::function<Matrix()>& draw_columns,
+                                  const CompressionGoal& goal) {
+  RowBasis basis;
+  for (double largest = 0;;) {
+    Matrix block = draw_columns();
+    largest = std::max(largest, block.cwiseAbs().maxCoeff());
+    const double floor = std::max(
+        goal.tolerance, 16 * std::numeric_limits<double>::epsilon() * (goal.size + largest));
+    if (basis.rows.empty()) {
+      basis.weights.resize(block.rows(), 0);
+    } else {
+      block -= times(basis.weights, block(basis.rows, Eigen::all));
+    }
+    // Fresh columns are never fitted quite as well as those that chose the rows.
+    if (block.cwiseAbs().maxCoeff() <= 8 * floor) break;
+    Pivots pivots = eliminate(std::move(block), floor, kMaxBasisRows - basis.rows.size());
+    if (pivots.remainder > floor) return std::nullopt;
+    Matrix& added = pivots.left;
+    const Matrix triangle = added(pivots.rows, Eigen::all);
+    triangle.triangularView<Eigen::Lower>().solveInPlace<Eigen::OnTheRight>(added);
+    basis.weights -= times(added, basis.weights(pivots.rows, Eigen::all));
+    basis.weights.conservativeResize(Eigen::NoChange, basis.weights.cols() + added.cols());
+    basis.weights.rightCols(added.cols()) = added;
+    basis.rows.insert(basis.rows.end(), pivots.rows.begin(), pivots.rows.end());
+  }
+  if (basis.rows.empty()) return RowBasis{{0}, Matrix::Zero(basis.weights.rows(), 1)};
+  return basis;
 }
 
 }  // namespace saddlefield::meanfield

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
+#include <random>
 #include <vector>
 
 #include "analysis/meanfield/linear_algebra.hpp"
@@ -10,6 +12,8 @@ namespace saddlefield::meanfield {
 
 using Indices = std::vector<Eigen::Index>;
 Indices first_indices(std::size_t count);
+/// The elements of `from` at `positions`.
+Indices picked(const Indices& from, const Indices& positions);
 
 /// Gives the entries of a matrix at some rows and columns.
 using Entries = std::function<Matrix(const Indices& rows, const Indices& columns)>;
@@ -31,5 +35,16 @@ struct CompressionGoal {
 /// nothing left above the tolerance. It reads O(rank (rows + columns)) entries.
 CompressedMatrix compress(const Entries& entries, std::size_t rows, std::size_t columns,
                           const CompressionGoal& goal);
+
+/// Each column of a matrix is `weights` times its own entries in `rows`.
+struct RowBasis {
+  Indices rows;  ///< At least one.
+  Matrix weights;
+};
+
+/// For a matrix with too many columns to read: it takes fresh ones from `draw_columns` until the
+/// basis predicts them to the tolerance. Empty if that takes very many rows.
+std::optional<RowBasis> row_basis(const std::function<Matrix()>& draw_columns,
+                                  const CompressionGoal& goal);
 
 }  // namespace saddlefield::meanfield

@@ -5,24 +5,18 @@
 #include <cmath>
 
 #include "analysis/meanfield/gaussian.hpp"
+#include "analysis/meanfield/rate_schedule.hpp"
 #include "analysis/meanfield/refinement.hpp"
 #include "analysis/meanfield/stability.hpp"
-#include "formula/scalar.hpp"
 
 namespace saddlefield {
 namespace {
 
-using meanfield::kSides;
-
 double final_value(const Experiment& experiment, const Schedule& schedule, const std::string& name,
                    std::vector<std::string>& notes) {
   if (schedule.formula.empty()) return schedule.value;
-  const std::string place = experiment.where("dynamics." + name);
   const double time = experiment.dynamics.time;
-  const double value = formula::TimeFormula(schedule.formula, place, experiment.params)(time);
-  if (!(value > 0)) {
-    throw InputError(fmt::format("{} is {} at t = {}, but must be positive.", place, value, time));
-  }
+  const double value = meanfield::RateSchedule(experiment, schedule, "dynamics." + name).at(time);
   notes.push_back(fmt::format("{} changes with time; its value {:.6g} at t = {:.6g} was used.",
                               name, value, time));
   return value;
@@ -50,8 +44,7 @@ void add_accuracy_notes(Equilibrium& result, double tolerance) {
   if (!eigenvalues.empty() && -eigenvalues[0].real() < 2 * result.spectrum.error) {
     result.notes.push_back(
         fmt::format("The slowest rate cannot be told from 0 at an error of {:.1g}: the flow is "
-                    "metastable, or a "
-                    "heavy tail relaxes more slowly than any exponential.",
+                    "metastable, or a heavy tail relaxes more slowly than any exponential.",
                     result.spectrum.error));
   }
 }

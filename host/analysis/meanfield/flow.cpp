@@ -6,12 +6,13 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/meanfield/first_grids.hpp"
 #include "analysis/meanfield/flow_grids.hpp"
 #include "analysis/meanfield/flow_state.hpp"
 #include "analysis/meanfield/initial_density.hpp"
 #include "analysis/meanfield/newton.hpp"
+#include "analysis/meanfield/rate_schedule.hpp"
 #include "analysis/meanfield/stepper.hpp"
-#include "formula/scalar.hpp"
 
 namespace saddlefield::meanfield {
 namespace {
@@ -19,6 +20,8 @@ namespace {
 /// A step's error is also kept below this share of its change, so that a decay is followed far
 /// below the tolerance.
 constexpr double kShareOfChange = 1e-3;
+/// The estimate for a moment inside a step is pessimistic, and that error is not carried forward.
+constexpr double kInterpolationSlack = 4;
 /// This close to the equilibrium, the flow has arrived and takes no more steps.
 constexpr double kArrived = 1e-10;
 /// A step that leaves the grids' error this many times the tolerance is taken again on finer ones.
@@ -31,33 +34,6 @@ constexpr std::size_t kMaxLineNodes = 1U << 15;
 constexpr std::size_t kMaxFlowNodes = 1U << 18;
 constexpr std::size_t kMaxFlowNumbers = 1U << 25;
 constexpr double kWidestWindow = 1e15;
-
-/// A constant or a formula of time.
-class RateSchedule {
- public:
-  RateSchedule(const Experiment& experiment, const Schedule& schedule, const std::string& key)
-      : place_(experiment.where(key)), first_(schedule.value) {
-    if (!schedule.formula.empty()) formula_.emplace(schedule.formula, place_, experiment.params);
-  }
-
-  [[nodiscard]] bool is_constant() const { return !formula_ || formula_->is_constant(); }
-  [[nodiscard]] double at(double time) const {
-    const double value = formula_ ? (*formula_)(time) : first_;
-    if (value > 0 && std::isfinite(value)) return value;
-    throw InputError(fmt::format("{} is {} at t = {:.6g}, but must be positive and finite.", place_,
-                                 value, time));
-  }
-  /// A step may look past the end of the run, where the formula need not make sense.
-  [[nodiscard]] double ahead(double time, double fallback) const {
-    const double value = formula_ ? (*formula_)(time) : first_;
-    return value > 0 && std::isfinite(value) ? value : fallback;
-  }
-
- private:
-  std::string place_;
-  double first_;
-  std::optional<formula::TimeFormula> formula_;
-};
 
 /// The scale against which a blur is small.
 double domain_length(const Grid& grid) {
@@ -84,9 +60,11 @@ struct Flow::Parts {
 
   /// The accepted step from `point`, kept until the flow is asked to pass its end.
   struct Ahead {
-    Pair<Values> masses;
+    Stepper::Step step;
     Pair<GridDemand> demands;
     double next_step;
+    /// The last shorter step from `point` that `masses_after` took.
+    std::optional<std::pair<double, Stepper::Step>> shorter;
   };
   std::optional<Ahead> ahead;
   double shown_time = 0;
@@ -149,7 +127,7 @@ struct Flow::Parts {
   }
 
   [[nodiscard]] std::size_t start_nodes(Side side) const {
-    const bool table = reference ? !reference->payoff.is_factored() : game.has_kinks();
+    const bool table = reference ? reference->payoff.is_rough() : game.has_kinks();
     if (base[side].axes().size() == 2) return table ? 1U << 14 : 1U << 16;
     return table ? 1U << 10 : 1U << 13;
   }
@@ -188,9 +166,8 @@ struct Flow::Parts {
   [[noreturn]] static void outgrown(double time) {
     throw NumericalError(
         fmt::format("At t = {:.6g} the flow outgrew its grids, whose limits are {} nodes on a "
-                    "line, {} in a plane, "
-                    "a width of {:g}, and {} numbers for the payoff. Lower beta, confine the "
-                    "players, or use particles.",
+                    "line, {} in a plane, a width of {:g}, and {} numbers for the payoff. Lower "
+                    "beta, confine the players, or use particles.",
                     time, kMaxLineNodes, kMaxFlowNodes, kWidestWindow, kMaxFlowNumbers));
   }
 
@@ -208,7 +185,7 @@ struct Flow::Parts {
   [[nodiscard]] Pair<Grid> wanted_grids(const Pair<GridDemand>& demands) const {
     Pair<Grid> grids = point->grids;
     if (std::max(demands.x.worst(), demands.y.worst()) <= tolerance) return grids;
-    const bool table = !payoff->is_factored() && game.has_kinks();
+    const bool table = payoff->is_rough() && game.has_kinks();
     for (const Side side : kSides) {
       for (double allowed = tolerance / kRefineAhead; demands[side].worst() > allowed;
            allowed *= 4) {
@@ -246,6 +223,10 @@ struct Flow::Parts {
     return demands;
   }
 
+  [[nodiscard]] double allowed_error(const Stepper::Step& step) const {
+    return std::min(tolerance, kShareOfChange * step.change + step.rounding);
+  }
+
   /// Either sets `ahead`, or shortens the step, or refines the grids.
   void attempt() {
     if (!(point->time + point->step > point->time) || point->step < 1e-30) {
@@ -255,8 +236,8 @@ struct Flow::Parts {
           point->time));
     }
     Stepper::Step step = try_step(point->step);
-    const double allowed = std::min(tolerance, kShareOfChange * step.change + step.rounding);
-    const double ratio = step.error < HUGE_VAL ? allowed / step.error : 0;
+if(getenv("MFD")) fmt::print(stderr,"t={:.4g} h={:.3g} err={:.2g} chg={:.2g} {} {} cost={}\n",point->time,point->step,step.error,step.change,fmt::join(point->grids.x.shape(),"x"),fmt::join(point->grids.y.shape(),"x"),payoff->cost()); //DBG
+    const double ratio = step.error < HUGE_VAL ? allowed_error(step) / step.error : 0;
     const double next_step =
         point->step * std::clamp(0.87 * std::pow(ratio, 1.0 / Stepper::kOrder), 0.1, 4.0);
     if (ratio < 1) {
@@ -268,13 +249,13 @@ struct Flow::Parts {
       const Pair<Grid> grids = wanted_grids(demands);
       if (grids != point->grids) return adopt(moved_to(*point, grids));
     }
-    ahead = {std::move(step.masses), std::move(demands), next_step};
+    ahead = {std::move(step), std::move(demands), next_step};
   }
 
   /// Moves to the end of the accepted step, and adapts the grids there.
   void commit() {
     FlowPoint next = *point;
-    next.masses = ahead->masses;
+    next.masses = ahead->step.masses;
     next.time += std::exchange(next.step, ahead->next_step);
     ++next.steps;
     for (const Side side : kSides) raise_errors(next.peaks[side], ahead->demands[side].errors);
@@ -301,10 +282,25 @@ struct Flow::Parts {
 
   [[nodiscard]] bool has_arrived() const { return stepper->distance(point->masses) < kArrived; }
 
+  /// Interpolates within the accepted step or, where that is too coarse, near the end of a shorter
+  /// one. Those come from a fixed ladder, so that many rows share one.
+  Pair<Values> masses_after(double duration) {
+    Pair<Values> masses;
+    const double share = duration / point->step;
+    const double error = ahead->step.interpolate(share, masses);
+    const double rung = point->step * std::exp2(std::ceil(2 * std::log2(share)) / 2);
+    if (error <= kInterpolationSlack * allowed_error(ahead->step) || rung >= point->step) {
+      return masses;
+    }
+    if (!ahead->shorter || ahead->shorter->first != rung) ahead->shorter = {rung, try_step(rung)};
+    ahead->shorter->second.interpolate(duration / rung, masses);
+    return masses;
+  }
+
   /// Requires `time` to lie within the accepted step, unless the flow has arrived.
   void show(double time) {
     shown_masses =
-        time == point->time || has_arrived() ? point->masses : try_step(time - point->time).masses;
+        time == point->time || has_arrived() ? point->masses : masses_after(time - point->time);
     shown_time = time;
     shown = {nonnegative_law(point->grids.x, shown_masses.x),
              nonnegative_law(point->grids.y, shown_masses.y)};

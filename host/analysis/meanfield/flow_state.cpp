@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/meanfield/first_grids.hpp"
+
 namespace saddlefield::meanfield {
 namespace {
 
@@ -20,8 +22,7 @@ std::string axis_key(Side side, std::string_view what, std::size_t axis) {
 [[noreturn]] void refuse_state(const std::string& key) {
   throw InputError(
       fmt::format("The flow's saved state is damaged, or belongs to other domains: `{}` does not "
-                  "fit. Start the "
-                  "flow again.",
+                  "fit. Start the flow again.",
                   key));
 }
 

@@ -9,7 +9,6 @@
 #include <random>
 
 #include "analysis/meanfield/linear_algebra.hpp"
-#include "analysis/meanfield/sampler.hpp"
 #include "analysis/meanfield/stability.hpp"
 
 namespace saddlefield::meanfield {
@@ -208,16 +207,6 @@ Integral gaussian_mean(const Gaussian& law, const Exponent& function) {
       static_cast<Eigen::Index>(std::min(64.0, std::pow(6e5, 1 / static_cast<double>(dim))));
   const double value = hermite_mean(law, function, order);
   return {value, std::abs(value - hermite_mean(law, function, order - 1))};
-}
-
-EquilibriumSampler::EquilibriumSampler(const formula::Game& game, double beta) {
-  if (std::isfinite(beta)) gaussians_ = gaussian_equilibrium(game, beta);
-  if (!gaussians_) laws_ = solve_on_grids(game, beta, Effort::for_diagnostics(game)).laws;
-}
-
-Cloud EquilibriumSampler::sample(Side side, std::size_t n, const Uniforms& uniforms) const {
-  return gaussians_ ? meanfield::sample((*gaussians_)[side], n, uniforms)
-                    : meanfield::sample((*laws_)[side], n, uniforms);
 }
 
 }  // namespace saddlefield::meanfield

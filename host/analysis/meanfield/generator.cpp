@@ -35,6 +35,14 @@ struct Cells {
   }
 };
 
+/// Half a cell's width, lengthened so that on a constant slope of the log-density the walk has the
+/// exact spectral gap, slope^2 / 4. Otherwise its slow modes would gather in the finest panels.
+double half_cell(double width, double slope) {
+  const double x = std::clamp(std::abs(slope) * width / 4, 1e-8, 1.5);
+  const double ratio = std::sinh(x) / x;
+  return width / 2 * ratio * ratio;
+}
+
 /// Linear interpolation along one axis of a row-major array, whose shape it updates.
 Values resampled(const Values& values, std::vector<std::size_t>& shape, std::size_t axis,
                  const std::vector<double>& from, const std::vector<double>& to) {
@@ -145,7 +153,8 @@ struct Generator::Parts {
       for (std::size_t k = 0; k + (along.ends == Axis::Ends::kPeriodic ? 0 : 1) < shape[axis];
            ++k) {
         const std::array<std::size_t, 2> ends{k, (k + 1) % shape[axis]};
-        const double distance = stretch * (along.widths[ends[0]] + along.widths[ends[1]]) / 2;
+        const double slope = (log_density[lines.index(line, ends[1])] - log_density[lines.index(line, k)]) * 2 / (along.widths[ends[0]] + along.widths[ends[1]]);
+        const double distance = stretch * (half_cell(along.widths[ends[0]], slope) + half_cell(along.widths[ends[1]], slope));
         const double level = std::min({log_face[lines.index(line, k)],
                                        log_density[lines.index(line, ends[0])] + kSteepestFall,
                                        log_density[lines.index(line, ends[1])] + kSteepestFall});

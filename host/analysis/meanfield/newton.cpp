@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/meanfield/cross_approximation.hpp"
 #include "analysis/meanfield/linear_algebra.hpp"
 
 namespace saddlefield::meanfield {
@@ -103,23 +102,14 @@ bool krylov_step(const PayoffOperator& payoff, double beta, const Iterate& at, E
   return done;
 }
 
-/// The same step from the covariances of the payoff's factors, which take O(nodes rank^2).
+/// The same step from the covariances of the payoff's features.
 class FactoredStep {
  public:
-  FactoredStep(const PayoffOperator& payoff, double beta, const Iterate& at)
+  FactoredStep(const PayoffOperator& payoff, std::size_t rank, double beta, const Iterate& at)
       : payoff_(payoff), beta_(beta) {
     for (const Side side : kSides) {
-      Indices heavy;
-      for (Eigen::Index i = 0; i < at.misfits[side].size(); ++i) {
-        if (at.laws[side].masses[i] > 1e-20) heavy.push_back(i);
-      }
-      const Vector roots = as_vector(at.laws[side].masses)(heavy).cwiseSqrt();
-      Matrix weighted = factor(side)(heavy, Eigen::all);
-      for (auto column : weighted.colwise()) {
-        column.array() *= roots.array();
-        column -= roots.dot(column) * roots;
-      }
-      covariances_[side] = beta * transpose_times(weighted, weighted);
+      covariances_[side] =
+          beta * from_rows(payoff.feature_covariance(side, at.laws[side].masses), rank, rank);
     }
     system_ = times(covariances_.y, covariances_.x);
     system_.diagonal().array() += 1;
@@ -130,27 +120,28 @@ class FactoredStep {
     Pair<Vector> pull;
     for (const Side side : kSides) {
       const CovarianceRoot root(at.laws[side]);
-      pull[side] =
-          beta_ *
-          transpose_times(factor(side), as_vector(root.masses(root.transposed(at.misfits[side]))));
+      pull[side] = beta_ * as_vector(payoff_.feature_sums(side, root.masses(root.transposed(at.misfits[side]))));
     }
     const Vector of_y = solve_linear(system_, times(covariances_.y, pull.x) - pull.y);
     const Vector of_x = pull.x - times(covariances_.x, of_y);
-    return {times(factor(Side::kX), of_y) - at.misfits.x,
-            times(factor(Side::kY), of_x) - at.misfits.y};
+    return {as_vector(payoff_.combine_features(Side::kX, to_values(of_y))) - at.misfits.x,
+            as_vector(payoff_.combine_features(Side::kY, to_values(of_x))) - at.misfits.y};
   }
 
  private:
-  [[nodiscard]] Eigen::Map<const Matrix> factor(Side side) const {
-    return {payoff_.factor(side).data(), static_cast<Eigen::Index>(payoff_.grid(side).size()),
-            static_cast<Eigen::Index>(payoff_.rank())};
-  }
-
   const PayoffOperator& payoff_;
   double beta_;
   Pair<Matrix> covariances_;
   Matrix system_;
 };
+
+/// The Krylov steps that cost about as much as one factored step.
+Eigen::Index krylov_budget(const PayoffOperator& payoff) {
+  const std::optional<std::size_t> rank = payoff.rank();
+  if (!rank) return kMaxKrylovSteps;
+  const std::size_t steps = *rank / 24 + *rank * *rank * *rank / (2 * payoff.cost() + 100'000);
+  return std::min(kMaxKrylovSteps, static_cast<Eigen::Index>(steps));
+}
 
 GridEquilibrium to_equilibrium(const PayoffOperator& payoff, double beta, const Iterate& at) {
   GridEquilibrium result{.beta = beta,
@@ -179,17 +170,16 @@ GibbsLaw gibbs_law(const Grid& grid, Side side, double beta, std::span<const dou
 NewtonResult newton(const PayoffOperator& payoff, double beta, Pair<Values> start,
                     double tolerance) {
   Iterate at(payoff, beta, {as_vector(start.x), as_vector(start.y)});
-  // A Krylov step costs about as much as a few columns of the factored step.
-  Eigen::Index krylov_steps =
-      payoff.is_factored() ? static_cast<Eigen::Index>(payoff.rank() / 24) : kMaxKrylovSteps;
+  const std::size_t rank = payoff.rank().value_or(0);
+  Eigen::Index krylov_steps = krylov_budget(payoff);
   std::optional<FactoredStep> factored;
   int iterations = 0;
   for (; iterations < kMaxNewtonSteps && beta * at.largest() > tolerance; ++iterations) {
     Pair<Vector> step{-at.misfits.x, -at.misfits.y};
     const bool solved = krylov_steps > 3 && krylov_step(payoff, beta, at, krylov_steps, step);
-    if (!solved && payoff.rank() > 0) {
+    if (!solved && rank > 0) {
       krylov_steps = 0;
-      if (!factored) factored.emplace(payoff, beta, at);
+      if (!factored) factored.emplace(payoff, rank, beta, at);
       step = (*factored)(at);
       // The covariances serve again if the step hardly moves the laws.
       if (beta * (beta * payoff.range() + 1) * (step.x.norm() + step.y.norm()) > 1)

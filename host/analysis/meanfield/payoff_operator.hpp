@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "analysis/meanfield/grid.hpp"
@@ -23,7 +24,7 @@ class PayoffOperator {
   [[nodiscard]] const Grid& grid(Side side) const { return grids()[side]; }
 
   /// At each of `side`'s nodes, the sum of K over the opponent's nodes with the given masses, which
-  /// may be signed: V = K q for x, and U = K'p for y. Costs about `stored_numbers` operations.
+  /// may be signed: V = K q for x, and U = K'p for y.
   [[nodiscard]] Values potential(Side side, std::span<const double> opponent_masses) const;
   /// The same, into `result`.
   void potential(Side side, std::span<const double> opponent_masses,
@@ -35,18 +36,31 @@ class PayoffOperator {
   [[nodiscard]] double rounding() const;
   /// If the rank was cut short of the tolerance, the largest error that was seen; otherwise 0.
   [[nodiscard]] double shortfall() const;
-  [[nodiscard]] std::size_t stored_numbers() const;
-  /// False when the coupling is a plain table.
-  [[nodiscard]] bool is_factored() const;
-  /// If factored, the coupling is factor(x) factor(y)'.
-  [[nodiscard]] std::size_t rank() const;
-  /// Column-major: `rank` functions at the side's nodes.
-  [[nodiscard]] std::span<const double> factor(Side side) const;
+  /// The multiplications in one `potential`.
+  [[nodiscard]] std::size_t cost() const;
+  /// About how many numbers the coupling would take on grids with so many nodes.
+  [[nodiscard]] std::size_t numbers_for(Pair<std::size_t> nodes) const;
+  /// Whether the coupling compressed so badly that it grows with the grids, as across a kink.
+  [[nodiscard]] bool is_rough() const;
+
+  /// The coupling is the sum of this many products of a feature of x and a feature of y. Empty if
+  /// it is only a table.
+  [[nodiscard]] std::optional<std::size_t> rank() const;
+  /// The sum of each feature under `masses`.
+  [[nodiscard]] Values feature_sums(Side side, std::span<const double> masses) const;
+  /// The features' covariance matrix under the law with `masses`.
+  [[nodiscard]] Values feature_covariance(Side side, std::span<const double> masses) const;
+  /// A combination of the features, at each node.
+  [[nodiscard]] Values combine_features(Side side, std::span<const double> coefficients) const;
 
  private:
   struct Parts;
   std::shared_ptr<const Parts> parts_;
 };
+
+/// K between one point of `side` and each of the opponent's `others`.
+std::vector<double> payoff_slice(const formula::Game& game, Side side,
+                                 std::span<const double> point, std::span<const double> others);
 
 /// The mean of K over `opponents` at each of `side`'s nodes, in time linear in the particles.
 /// It is as accurate as the opponent's grid resolves K where they are.

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "analysis/meanfield/first_grids.hpp"
 #include "analysis/meanfield/newton.hpp"
+#include "analysis/meanfield/quadrature_error.hpp"
 #include "analysis/meanfield/refinement.hpp"
 #include "analysis/meanfield/window.hpp"
 
@@ -21,76 +22,16 @@ constexpr int kMaxUnconfinedWindows = 3;
 /// What is worth aiming for with a kink along x = y. On lines, it is per unit of beta.
 constexpr double kKinkedLineTolerance = 3e-10;
 constexpr double kKinkedPlaneTolerance = 1e-6;
+constexpr std::size_t kMaxSolverLineNodes = 1U << 14;
 constexpr std::size_t kMaxLineTable = 1U << 24;
-
-/// Nodes spread evenly over a law's mass.
-std::vector<std::size_t> typical_nodes(const Law& law, std::size_t count) {
-  std::vector<std::size_t> nodes;
-  double below = 0;
-  for (std::size_t node = 0; node < law.masses.size(); ++node) {
-    below += law.masses[node] * static_cast<double>(count);
-    while (static_cast<double>(nodes.size()) + 0.5 < below) nodes.push_back(node);
-  }
-  return nodes;
-}
-
-/// K between one point of `side` and each of the opponent's `others`.
-std::vector<double> payoff_slice(const formula::Game& game, Side side,
-                                 std::span<const double> point, std::span<const double> others) {
-  return side == Side::kX ? game.table(point, others) : game.table(others, point);
-}
-
-/// `side`'s potential at some of its points, by a finer quadrature than the opponent's grid.
-std::vector<double> finer_potential(const formula::Game& game, const GridEquilibrium& solution,
-                                    Side side, std::span<const double> points, double tolerance) {
-  const GibbsLaw& other = solution.laws[opponent(side)];
-  const bool can_halve = other.grid.size() << other.grid.axes().size() <= kMaxGridNodes;
-  const Grid finer = can_halve ? other.grid.halved() : other.grid;
-  if (solution.payoff.is_factored() || has_plane(game)) {
-    const GibbsLaw law(finer, other.grid.interpolate(other.log_density, finer));
-    return game.potential(side, points, law.atoms());
-  }
-  // Each point's slice of K may have a kink of its own.
-  std::vector<double> values;
-  const std::size_t dim = game.domain(side).dim;
-  for (std::size_t first = 0; first < points.size(); first += dim) {
-    const auto slice = [&](std::span<const double> others) {
-      return payoff_slice(game, side, points.subspan(first, dim), others);
-    };
-    values.push_back(refined_mean(other, finer, slice, tolerance / solution.beta).value);
-  }
-  return values;
-}
-
-/// How far `side`'s exponent moves when the opponent's quadrature is refined and K is read from the
-/// formula. The inverse of the Newton matrix expands no vector, so this bounds the laws' change.
-double quadrature_error(const formula::Game& game, const GridEquilibrium& solution, Side side,
-                        double tolerance) {
-  const GibbsLaw& own = solution.laws[side];
-  const GibbsLaw& other = solution.laws[opponent(side)];
-  const std::vector<std::size_t> nodes = typical_nodes(own, 23);
-  const std::size_t dim = own.grid.domain().dim;
-  std::vector<double> points;
-  for (const std::size_t node : nodes) {
-    const double* point = &own.grid.points()[node * dim];
-    points.insert(points.end(), point, point + dim);
-  }
-  std::vector<double> changes = finer_potential(game, solution, side, points, tolerance / 10);
-  const Values coarse = solution.payoff.potential(side, other.masses);
-  const auto count = static_cast<double>(nodes.size());
-  for (std::size_t k = 0; k < nodes.size(); ++k) changes[k] -= coarse[nodes[k]];
-  // A common shift moves no mass, but it does move the value.
-  const double shift = std::accumulate(changes.begin(), changes.end(), 0.0) / count;
-  double square = 0;
-  for (const double change : changes) square += (change - shift) * (change - shift) / count;
-  return solution.beta * std::sqrt(square) + std::min(1.0, solution.beta) * std::abs(shift);
-}
 
 class GridSolver {
  public:
   GridSolver(const formula::Game& game, double beta, Effort effort)
       : game_(game), beta_(beta), effort_(std::move(effort)) {
-    if (!has_plane(game)) effort_.max_numbers = std::min(effort_.max_numbers, kMaxLineTable);
+    if (has_plane(game)) return;
+    effort_.max_nodes = std::min(effort_.max_nodes, kMaxSolverLineNodes);
+    effort_.max_numbers = std::min(effort_.max_numbers, kMaxLineTable);
   }
 
   GridEquilibrium solve(const Pair<Grid>& first) {
@@ -118,9 +59,8 @@ class GridSolver {
   [[noreturn]] void out_of_reach(double beta, double error) const {
     throw NumericalError(
         fmt::format("The equilibrium is out of reach: at beta = {:.4g}, grids of {} and {} nodes "
-                    "leave an error "
-                    "of about {:.1g}, and may grow no more. Lower beta, or smooth the payoff's "
-                    "kinks and peaks.",
+                    "leave an error of about {:.1g}, and may grow no more. Lower beta, or smooth "
+                    "the payoff's kinks and peaks.",
                     beta, grids().x.size(), grids().y.size(), error));
   }
 
@@ -142,7 +82,7 @@ class GridSolver {
   }
 
   [[nodiscard]] double goal(double tolerance) const {
-    if (!game_.has_kinks() || now_->payoff.is_factored()) return tolerance;
+    if (!game_.has_kinks() || !now_->payoff.is_rough()) return tolerance;
     return std::max(tolerance,
                     has_plane(game_) ? kKinkedPlaneTolerance : kKinkedLineTolerance * beta_);
   }
@@ -175,6 +115,7 @@ class GridSolver {
     NewtonResult result =
         newton(payoff, beta, std::move(start), tolerance < kRoughly ? 1e-3 * tolerance : 0.01);
     now_ = std::move(result.equilibrium);
+if(getenv("MFD")) fmt::print(stderr,"{:.2f}s b={:.4g} tol={:.1g} it={} err={:.1g} {} [{:.3g},{:.3g}] {} [{:.3g},{:.3g}] rank={} cost={} rough={}\n",clock()*1e-6,beta,tolerance,result.iterations,now_->error,fmt::join(grids().x.shape(),"x"),grids().x.axes()[0].low(),grids().x.axes()[0].high(),fmt::join(grids().y.shape(),"x"),grids().y.axes()[0].low(),grids().y.axes()[0].high(),payoff.rank().value_or(0),payoff.cost(),payoff.is_rough()); //DBG
     return result.iterations;
   }
 
@@ -182,9 +123,9 @@ class GridSolver {
     const std::size_t x = node_count(axes.x);
     const std::size_t y = node_count(axes.y);
     if (std::max(x, y) > effort_.max_nodes) return false;
-    if (x * y <= effort_.max_numbers) return true;
-    if (!now_->payoff.is_factored()) return !game_.has_kinks() && has_plane(game_);
-    return now_->payoff.rank() * (x + y) <= effort_.max_numbers;
+    if (now_->payoff.numbers_for({x, y}) <= effort_.max_numbers) return true;
+    // A smooth table will compress on finer grids.
+    return !now_->payoff.rank() && !game_.has_kinks() && has_plane(game_);
   }
 
   /// The axes that the present solution asks for. A density is followed as many levels down as it
@@ -274,16 +215,18 @@ class GridSolver {
   void find_windows(const Pair<Grid>& first) {
     continue_in_beta(first);
     const Effort whole = effort_;
+    std::optional<Side> culprit;  // The first to escape may drag the other along.
     for (int attempt = 0, unconfined = 0;; ++attempt) {
       const Pair<Reach> reaches{reach(Side::kX), reach(Side::kY)};
-      const Side loose = reaches.x.confined ? Side::kY : Side::kX;
-      const bool confined = reaches[loose].confined;
+      const bool confined = reaches.x.confined && reaches.y.confined;
+      if (culprit && reaches[*culprit].confined) culprit.reset();
+      if (!culprit && !confined) culprit = reaches.x.confined ? Side::kY : Side::kX;
       effort_ = whole;
       if (confined && reaches.x.axes == grids().x.axes() && reaches.y.axes == grids().y.axes()) {
         break;
       }
       if (attempt == kMaxWindows) escapes(reaches.x.axes == grids().x.axes() ? Side::kY : Side::kX);
-      if (!confined && ++unconfined > kMaxUnconfinedWindows) escapes(loose);
+      if (culprit && ++unconfined > kMaxUnconfinedWindows) escapes(*culprit);
       // A search that is probably in vain gets little to spend.
       if (!confined) {
         effort_.max_nodes = std::min<std::size_t>(whole.max_nodes, 1U << 14);
@@ -299,8 +242,8 @@ class GridSolver {
           adapt(beta_, kRoughly);
         }
       } catch (const NumericalError&) {
-        if (confined) throw;
-        escapes(loose);
+        if (!culprit) throw;
+        escapes(*culprit);
       }
     }
     const Pair<Grid> trimmed{grids().x.with_axes(trimmed_axes(now_->laws.x, 1e-4 * negligible())),
@@ -346,28 +289,6 @@ Exponent response_exponent(const formula::Game& game, double beta, Side side,
   };
 }
 
-Pair<Grid> reveal_payoff(const formula::Game& game, Pair<Grid> grids, double beta,
-                         double tolerance) {
-  const Pair<Grid> first = grids;
-  for (const Side side : kSides) {
-    const Grid& other = first[opponent(side)];
-    const std::size_t dim = other.domain().dim;
-    const auto slices = [&](std::span<const double> points) {
-      Values sum(points.size() / first[side].domain().dim);
-      // Unequal weights keep the slices of a symmetric payoff from cancelling.
-      for (const auto& [place, weight] : {std::pair{0.27, 0.7}, std::pair{0.69, 0.3}}) {
-        const auto node = static_cast<std::size_t>(place * static_cast<double>(other.size()));
-        const Values slice = payoff_slice(
-            game, opponent(side), std::span(other.points()).subspan(node * dim, dim), points);
-        for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += beta * weight * slice[i];
-      }
-      return sum;
-    };
-    grids[side] = reveal_peaks(grids[side], slices, std::min(1e-6, 100 * tolerance));
-  }
-  return grids;
-}
-
 void require_finite(double beta, const std::string& place) {
   if (std::isfinite(beta)) return;
   throw InputError(
@@ -381,26 +302,9 @@ void require_grids(const formula::Game& game, double beta) {
   }
 }
 
-Grid first_grid(const Domain& domain) {
-  const Grid grid = Grid::uniform(domain, 4);
-  return grid.axes().size() == 1 ? Grid::uniform(domain, 8) : grid;
-}
-
 GridEquilibrium solve_on_grids(const formula::Game& game, double beta, const Effort& effort) {
   require_grids(game, beta);
-  Pair<Grid> grids{first_grid(game.domain(Side::kX)), first_grid(game.domain(Side::kY))};
-  if (const auto gaussians = gaussian_equilibrium(game, beta)) {
-    for (const Side side : kSides) {
-      const Gaussian& law = (*gaussians)[side];
-      std::vector<Axis> axes;
-      for (std::size_t a = 0; a < law.mean.size(); ++a) {
-        const double radius = 9 * std::sqrt(law.covariance[a * law.mean.size() + a]);
-        axes.push_back(open_axis(law.mean[a] - radius, law.mean[a] + radius, 4));
-      }
-      grids[side] = grids[side].with_axes(std::move(axes));
-    }
-  }
-  return GridSolver(game, beta, effort).solve(grids);
+  return GridSolver(game, beta, effort).solve(starting_grids(game, beta));
 }
 
 std::optional<GibbsLaw> gibbs_response(const formula::Game& game, double beta, Side side,

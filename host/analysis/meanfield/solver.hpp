@@ -45,11 +45,6 @@ void require_finite(double beta, const std::string& place = "beta");
 void require_grids(const formula::Game& game, double beta);
 /// Whether a player has more than one dimension.
 bool has_plane(const formula::Game& game);
-/// The grid from which refinement starts.
-Grid first_grid(const Domain& domain);
-/// Refines `grids` until they see the payoff's narrow peaks.
-Pair<Grid> reveal_payoff(const formula::Game& game, Pair<Grid> grids, double beta,
-                         double tolerance);
 /// -beta V for x, or beta U for y. It keeps references to `game` and `opponents`.
 Exponent response_exponent(const formula::Game& game, double beta, Side side,
                            const Cloud& opponents);

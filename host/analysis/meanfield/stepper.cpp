@@ -1,5 +1,6 @@
 #include "analysis/meanfield/stepper.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -19,6 +20,37 @@ double extrapolation_weight(int count, int fewest) {
     if (other != count) weight *= static_cast<double>(count) / (count - other);
   }
   return weight;
+}
+
+/// Where the result of the `done`th of `count` substeps lies among a step's stages.
+constexpr int stage_index(int count, int done) { return count * (count - 1) / 2 + done; }
+constexpr int kStages = stage_index(Stepper::kOrder, Stepper::kOrder) + 1;
+
+/// A stage, less the start, is a power series in its time and its substep that vanishes at time 0.
+/// This fits the terms up to `degree` to the latest stages of each run, and keeps those without the
+/// substep. Column k weighs the stages for the coefficient of time^(k + 1).
+Matrix interpolation_weights(int degree) {
+  const int skipped = Stepper::kOrder - degree;
+  const int size = degree * (degree + 1) / 2;
+  Matrix terms(size, size);
+  std::vector<int> stages;
+  for (int count = 1 + skipped; count <= Stepper::kOrder; ++count) {
+    for (int done = 1 + skipped; done <= count; ++done) {
+      for (int b = 0, row = 0; b < degree; ++b) {
+        for (int a = 1; a + b <= degree; ++a) {
+          terms(row++, std::ssize(stages)) = std::pow(done, a) / std::pow(count, a + b);
+        }
+      }
+      stages.push_back(stage_index(count, done));
+    }
+  }
+  Matrix weights = Matrix::Zero(kStages, Stepper::kOrder);
+  for (int k = 0; k < degree; ++k) {
+    const Vector solved = solve_linear(terms, Vector::Unit(size, k));
+    for (int i = 0; i < size; ++i) weights(stages[i], k) = solved[i];
+    weights(0, k) = -solved.sum();
+  }
+  return weights;
 }
 
 Values diffusion_rates(const Grid& grid) {
@@ -84,8 +116,10 @@ double Stepper::distance(const Pair<Values>& masses) const {
 }
 
 void Stepper::substeps(Worker& worker, double duration, std::span<const Rates> rates, Side first,
-                       bool balanced) const {
+                       bool balanced, Pair<Values>& stages) const {
+  std::size_t stage = stage_index(static_cast<int>(rates.size()), 0);
   for (const auto [beta, eta] : rates) {
+    ++stage;
     for (const Side side : {first, opponent(first)}) {
       Values& masses = worker.masses[side];
       payoff_.potential(side, worker.masses[opponent(side)], worker.potentials[side]);
@@ -96,6 +130,7 @@ void Stepper::substeps(Worker& worker, double duration, std::span<const Rates> r
             payoff_.grid(side).domain().kind == Domain::Kind::kSphere, masses);
       // Only rounding changes the sum, but a long step magnifies it.
       as_mutable_vector(masses) *= 1 / as_vector(masses).sum();
+      std::ranges::copy(masses, &stages[side][stage * masses.size()]);
     }
   }
 }
@@ -108,10 +143,12 @@ Stepper::Step Stepper::step(const Pair<Values>& from, double duration,
   }
   const Rates last = table[0][0];
   const bool balanced = distance(from) < kBalancedWithin;
+  Step result{.stages = from};
+  for (const Side side : kSides) result.stages[side].resize(kStages * from[side].size());
   const auto run = [&](int count) {
     workers_[count - 1].masses = from;
     substeps(workers_[count - 1], duration, std::span(table[count - 1]).first(count),
-             last.eta < 1 ? Side::kY : Side::kX, balanced);
+             last.eta < 1 ? Side::kY : Side::kX, balanced, result.stages);
   };
   if (from.x.size() + from.y.size() < kParallelNodes) {
     for (int count = kOrder; count > 0; --count) run(count);
@@ -119,7 +156,7 @@ Stepper::Step Stepper::step(const Pair<Values>& from, double duration,
 #pragma omp parallel for schedule(dynamic)
     for (int count = kOrder; count > 0; --count) run(count);
   }
-  Step result{.masses = workers_.back().masses};
+  result.masses = workers_.back().masses;
   for (const Side side : kSides) {
     const auto finest = as_vector(workers_.back().masses[side]);
     auto masses = as_mutable_vector(result.masses[side]);
@@ -140,6 +177,24 @@ Stepper::Step Stepper::step(const Pair<Values>& from, double duration,
   }
   if (!std::isfinite(result.error)) result.error = HUGE_VAL;
   return result;
+}
+
+double Stepper::Step::interpolate(double share, Pair<Values>& between) const {
+  static const Matrix best = interpolation_weights(kOrder);
+  static const Matrix doubt = best - interpolation_weights(kOrder - 1);
+  Vector powers(kOrder);
+  for (int k = 0; k < kOrder; ++k) powers[k] = std::pow(share, k + 1);
+  Vector weights = best * powers;
+  weights[0] += 1;
+  const Vector error_weights = doubt * powers;
+  double estimate = 0;
+  for (const Side side : kSides) {
+    const Eigen::Map<const Matrix> table(stages[side].data(), std::ssize(masses[side]), kStages);
+    const Vector sum = table * weights;
+    between[side] = to_values(sum / sum.sum());
+    estimate += Vector(table * error_weights).lpNorm<1>();
+  }
+  return estimate;
 }
 
 }  // namespace saddlefield::meanfield

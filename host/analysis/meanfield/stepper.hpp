@@ -30,6 +30,12 @@ class Stepper {
     double error = 0;     ///< Estimated, in total variation. Infinite if the step broke down.
     double change = 0;    ///< In total variation.
     double rounding = 0;  ///< What `error` may be from rounding alone.
+    /// The masses at the start and after every substep, end to end.
+    Pair<Values> stages;
+
+    /// Sets `between` to the masses at `share` of the way, and returns an estimate of their error.
+    /// It takes no solve, but cannot follow what decays many times over within the step.
+    double interpolate(double share, Pair<Values>& between) const;
   };
   /// `rates` takes the time since the step's start.
   Step step(const Pair<Values>& from, double duration, const std::function<Rates(double)>& rates);
@@ -44,7 +50,7 @@ class Stepper {
   };
 
   void substeps(Worker& worker, double duration, std::span<const Rates> rates, Side first,
-                bool balanced) const;
+                bool balanced, Pair<Values>& stages) const;
 
   PayoffOperator payoff_;
   std::vector<Worker> workers_;

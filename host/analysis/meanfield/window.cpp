@@ -90,13 +90,13 @@ Reach probe_outside(const GibbsLaw& law, const Exponent& exponent, double mass) 
   for (std::size_t i = 0; i < log_masses.size(); ++i) {
     const bool last = i % shells + 1 == shells;
     if (log_masses[i] == std::numeric_limits<double>::infinity() ||
-        (last && log_masses[i] > heaviest + std::log(kEscapingMass))) {
+        (last && log_masses[i] - heaviest > std::log(kEscapingMass))) {
       reach.confined = false;
     }
     reach.far = reach.far || log_masses[i] > -3;
   }
   for (std::size_t i = 0; i < log_masses.size(); ++i) {
-    if (!(log_masses[i] > heaviest + std::log(mass))) continue;
+    if (!(log_masses[i] - heaviest > std::log(mass))) continue;
     const double radius = reach.confined ? radii[i % shells + 1] : kUnconfinedGrowth;
     for (std::size_t a = 0; a < axes.size(); ++a) {
       reach.axes[a] = reach.axes[a].extended(position(a, radius * directions[i / shells][a]));
