@@ -1,0 +1,1 @@
+sf_tests(examples sf_run)
