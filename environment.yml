@@ -8,6 +8,7 @@ dependencies:
   - gxx=12  # nvcc refuses a compiler that is newer than itself.
   - cmake>=3.22
   - ninja
+  - ccache
   - pkg-config
   - eigen=3.4
   - fmt>=9,<11

@@ -1,2 +1,2 @@
 add_executable(timer timer.cpp)
-target_link_libraries(timer PRIVATE sf_simulation sf_io)
+target_link_libraries(timer PRIVATE sf_run)

@@ -15,11 +15,13 @@ from .timing import Settings
 CPU_SUITES = (
     "pairwise",
     "payoffs",
+    "variety",
     "linear",
     "auto",
     "scaling",
     "startup",
     "sweep",
+    "commands",
     "overhead",
     "distances",
     "quadratic",

@@ -26,17 +26,19 @@ class Timing:
     drift_y: list[float]
 
 
-def _json_of(*command: str | Path) -> Any:
+def json_of(*command: str | Path) -> Any:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise (Refused if done.returncode in (2, 3) else RuntimeError)(done.stderr.strip())
     return json.loads(done.stdout)
 
 
-def _write(experiment: Experiment, settings: Settings) -> Path:
+def write(experiment: Experiment, settings: Settings) -> Path:
     path = settings.scratch / "experiment.json"
-    compute = experiment.get("compute", {}) | {"device": settings.device}
-    path.write_text(json.dumps(experiment | {"compute": compute}))
+    if "payoff" in experiment:
+        compute = experiment.get("compute", {}) | {"device": settings.device}
+        experiment = experiment | {"compute": compute}
+    path.write_text(json.dumps(experiment))
     return path
 
 
@@ -45,10 +47,9 @@ def time_steps(
 ) -> Timing:
     """Times steps in a process of their own, so that the peak memory is theirs."""
     arguments = [str(settings.seconds if seconds is None else seconds), *(["drift"] * drift)]
-    timer = settings.build / "bench" / "timer"
-    return Timing(**_json_of(timer, _write(experiment, settings), *arguments))
+    return Timing(**json_of(settings.timer, "steps", write(experiment, settings), *arguments))
 
 
 def command(name: str, experiment: Experiment, settings: Settings, *arguments: str | Path) -> Any:
     """Runs a command of the program and returns its JSON."""
-    return _json_of(settings.program, name, _write(experiment, settings), "--json", *arguments)
+    return json_of(settings.program, name, write(experiment, settings), "--json", *arguments)

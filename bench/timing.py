@@ -29,6 +29,10 @@ class Settings:
     def program(self) -> Path:
         return self.build / "saddlefield"
 
+    @property
+    def timer(self) -> Path:
+        return self.build / "bench" / "timer"
+
 
 def best_seconds(work: Callable[[], object], seconds: float, warm_up: bool = True) -> float:
     """The least wall-clock time of `work`, repeated for `seconds` and at least once."""

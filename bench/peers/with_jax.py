@@ -1,4 +1,4 @@
-"""The pair sweep in JAX, and the torus game separated by hand."""
+"""In JAX: the pair sweep, whole steps by autodiff, and the torus game separated by hand."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -36,6 +36,38 @@ def sweeps(workload: Workload, x: Cloud, y: Cloud, settings: Settings) -> Iterat
         for rows in block_rows(len(x), settings):
             sweep = partial(_scan_blocks, tile, workload.coupling, rows)
             yield _waiting(sweep, jnp.asarray(x), jnp.asarray(y))
+
+
+_INTO_DOMAIN: dict[str, Callable[[Any], Any]] = {
+    "euclidean": lambda points: points,
+    "torus": lambda points: points % (2 * math.pi),
+    "sphere": lambda points: points / jnp.linalg.norm(points, axis=1, keepdims=True),
+    "box": lambda points: 1 - jnp.abs(2 - jnp.abs(points + 1)),
+}
+
+
+def autodiff_steps(
+    payoff: Callable[[Any, Any, Any], Any], domain: str, x: Cloud, y: Cloud, steps: int
+) -> Callable[[], Any]:
+    """Takes `steps` Langevin steps. `payoff(xp, x, y)` broadcasts, with coordinates first."""
+    dt, beta = 1e-5, 20
+
+    def total(x: Any, y: Any) -> Any:
+        return payoff(jnp, x.T[:, :, None], y.T[:, None, :]).sum()
+
+    def move(points: Any, drift: Any, key: Any) -> Any:
+        noise = jax.random.normal(key, points.shape, points.dtype)
+        return _INTO_DOMAIN[domain](points + dt * drift + math.sqrt(2 * dt / beta) * noise)
+
+    def step(state: Any, keys: Any) -> tuple[Any, None]:
+        x, y = state
+        for_x, for_y = jax.grad(total, (0, 1))(x, y)
+        return (move(x, -for_x / len(y), keys[0]), move(y, for_y / len(x), keys[1])), None
+
+    def take(state: Any, key: Any) -> Any:
+        return jax.lax.scan(step, state, jax.random.split(key, (steps, 2)))[0]
+
+    return _waiting(take, (jnp.asarray(x), jnp.asarray(y)), jax.random.key(1))
 
 
 def _torus_steps(steps: int, state: Any, key: Any, beta: Any, eta: Any) -> Any:

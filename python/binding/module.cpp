@@ -88,6 +88,7 @@ void bind_commands(nb::module_& module) {
     return to_python(
         caller.call([&](const Options& how) { return commands::report(folder, how); }));
   });
+  module.def("keys", [] { return to_python(commands::keys()); });
   module.def("info", [] { return to_python(commands::info()); });
   module.def("distance", [](Caller& caller, const std::map<std::string, CloudSource>& arrays,
                             const std::string& domain, const std::string& period) {

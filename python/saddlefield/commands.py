@@ -145,6 +145,11 @@ def distance(
     return _call(_core.distance, sources, domain, formula)
 
 
+def keys() -> Result:
+    """Lists the keys of an experiment, with their defaults."""
+    return Result(*_core.keys())
+
+
 def info() -> Result:
     """Says which devices, compilers and cache this machine has, and what is missing."""
     return Result(*_core.info())

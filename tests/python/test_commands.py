@@ -2,6 +2,7 @@ import json
 import logging
 import math
 import pickle
+import re
 import subprocess
 from pathlib import Path
 
@@ -61,12 +62,11 @@ def test_the_json_is_the_programs(command, game_file, program):
 
 def test_every_command_of_the_program_is_a_function(program):
     usage = subprocess.check_output([program, "--help"], text=True)
-    commands = (
-        "run resume plan equilibrium flow distance quadratic certify couple sweep report info"
-    )
-    for name in commands.split():
-        assert name in usage
+    commands = re.findall(r"^  ([a-z]+) {2,}[A-Z]", usage, re.MULTILINE)
+    assert {"run", "couple", "info"} < set(commands)
+    for name in commands:
         assert getattr(sf, name).__doc__
+    assert "dynamics.beta" in str(sf.keys())
     assert "cpu" in str(sf.info())
     assert sf.__version__ in subprocess.check_output([program, "--version"], text=True)
 
