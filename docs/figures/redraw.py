@@ -181,7 +181,9 @@ def double_well(program: Program) -> None:
 def weighted_particles(program: Program) -> None:
     figure, (gap, atoms) = panels(2)
     for algorithm, colour in (("weighted", INK), ("mirror_prox", GREEN)):
-        run = program("run", "weighted_particles", f"dynamics.algorithm={algorithm}", "output.every=20")
+        run = program(
+            "run", "weighted_particles", f"dynamics.algorithm={algorithm}", "output.every=20"
+        )
         gap.semilogy(run.rows["step"], run.rows["gap"], color=colour, label=algorithm)
     for player, colour in (("x", BLUE), ("y", RED)):
         at, weights = (np.load(run.folder / f"{player}{end}.npy") for end in ("", "_weights"))

@@ -60,7 +60,7 @@ class GridReplyEstimator final : public Estimator {
     const double per_particle =
         (own.axes().size() == 1 ? 8 : 30) + (own.domain().kind == Domain::Kind::kSphere ? 40 : 0);
     seconds = 1e-9 * (per_particle * static_cast<double>(n) + (wanted.ni ? 100 : 10) * nodes +
-                      0.3 * static_cast<double>(payoff_.stored_numbers()));
+                      0.3 * static_cast<double>(payoff_.cost()));
     // Far from the equilibrium, a response needs a finer and wider window of its own.
     if (wanted.ni && own.is_window()) seconds += 6e-5;
     if (!equilibrium_) return;

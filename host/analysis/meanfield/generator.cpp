@@ -153,8 +153,11 @@ struct Generator::Parts {
       for (std::size_t k = 0; k + (along.ends == Axis::Ends::kPeriodic ? 0 : 1) < shape[axis];
            ++k) {
         const std::array<std::size_t, 2> ends{k, (k + 1) % shape[axis]};
-        const double slope = (log_density[lines.index(line, ends[1])] - log_density[lines.index(line, k)]) * 2 / (along.widths[ends[0]] + along.widths[ends[1]]);
-        const double distance = stretch * (half_cell(along.widths[ends[0]], slope) + half_cell(along.widths[ends[1]], slope));
+        const double slope =
+            (log_density[lines.index(line, ends[1])] - log_density[lines.index(line, k)]) * 2 /
+            (along.widths[ends[0]] + along.widths[ends[1]]);
+        const double distance = stretch * (half_cell(along.widths[ends[0]], slope) +
+                                           half_cell(along.widths[ends[1]], slope));
         const double level = std::min({log_face[lines.index(line, k)],
                                        log_density[lines.index(line, ends[0])] + kSteepestFall,
                                        log_density[lines.index(line, ends[1])] + kSteepestFall});

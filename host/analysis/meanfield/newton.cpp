@@ -120,7 +120,8 @@ class FactoredStep {
     Pair<Vector> pull;
     for (const Side side : kSides) {
       const CovarianceRoot root(at.laws[side]);
-      pull[side] = beta_ * as_vector(payoff_.feature_sums(side, root.masses(root.transposed(at.misfits[side]))));
+      pull[side] = beta_ * as_vector(payoff_.feature_sums(
+                               side, root.masses(root.transposed(at.misfits[side]))));
     }
     const Vector of_y = solve_linear(system_, times(covariances_.y, pull.x) - pull.y);
     const Vector of_x = pull.x - times(covariances_.x, of_y);

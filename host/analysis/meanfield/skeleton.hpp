@@ -12,7 +12,8 @@ namespace saddlefield::meanfield {
 /// on all of it. A smooth coupling needs some 20 of each, however fine the densities make the grid.
 class Skeleton {
  public:
-  /// Gives members of the family along an axis, as columns: each a random function on a random line.
+  /// Gives members of the family along an axis, as columns: each a random function on a random
+  /// line.
   using Fibres = std::function<Matrix(std::size_t axis, std::mt19937_64& random)>;
 
   /// Empty if it would not save half of the nodes.

@@ -1,0 +1,1 @@
+sf_tests(meanfield sf_run)

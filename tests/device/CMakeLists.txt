@@ -1,0 +1,1 @@
+sf_tests(device sf_simulation)

@@ -1,0 +1,1 @@
+sf_tests(plan sf_simulation)
