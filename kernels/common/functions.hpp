@@ -11,7 +11,7 @@ namespace saddlefield::kernels {
 constexpr double kPi = 3.141592653589793;
 constexpr double kLn2 = 0.6931471805599453;
 constexpr double kLog2E = 1.4426950408889634;
-constexpr double kInfinity = __builtin_huge_val();
+constexpr double kInfinity = __builtin_bit_cast(double, Wide{0x7ff} << 52);
 
 template <class V>
 using FormatOf = Format<ElementOf<V>>;

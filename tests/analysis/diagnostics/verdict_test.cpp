@@ -143,11 +143,13 @@ TEST(Verdict, RowsTooFarApartStillGiveTheTruePeriod) {
 
 TEST(Verdict, ACycleMustSurviveHalfTheStep) {
   const io::Table rows = made_rows(100, 0.1, wave(0.8, 6), constant(1));
-  // A cycle that the step sustains shrinks, at first slowly, to 71% of its size.
-  const Curve shrinking = [](double t) {
-    return wave(0.8, 6)(t) * (0.71 + 0.29 * std::exp(-0.0095 * t));
+  // Euler's step of 0.01 swelled this swing at the rate (2 pi / 6)^2 0.01 / 2, against the game's
+  // own damping. Half that step with a trial adds half as much damping again.
+  const HalfStep shrinking = [](const Rerun& request) {
+    EXPECT_TRUE(request.damped);
+    return rerun_of([](double t) { return wave(0.8, 6)(t) * std::exp(-0.0082 * t); })(request);
   };
-  const Verdict spiral = judge(rows, plain_setting(), rerun_of(shrinking));
+  const Verdict spiral = judge(rows, plain_setting(), shrinking);
   EXPECT_EQ(spiral.kind, Kind::kUndecided);
   EXPECT_THAT(spiral.evidence, Contains(HasSubstr("smaller dt")));
   EXPECT_EQ(judge(rows, plain_setting(), rerun_of(wave(0.79, 6))).kind, Kind::kCycling);

@@ -115,7 +115,7 @@ TEST(Equilibrium, SaysWhenThereIsNoneOrNoGrid) {
   }
   EXPECT_THAT(scratch::message_of(
                   [] { solve_equilibrium(game_at("sum(cos(x - y))", games::torus(3), 2)); }),
-              HasSubstr("two dimensions"));
+              HasSubstr("at most 2"));
   EXPECT_THROW(solve_equilibrium(game_at("cos(x - y)", games::torus(), INFINITY)), InputError);
 }
 
