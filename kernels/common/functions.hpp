@@ -1,8 +1,8 @@
 #pragma once
 
 // The functions of the formula language, for any number type V, without branches or tables.
-// The polynomials are minimax fits. Subnormal numbers count as zero. With eps the type's machine
-// epsilon, tests/kernels holds each function to the bound that its comment states.
+// The polynomials are minimax fits. Subnormal numbers lose their digits. With eps the type's
+// machine epsilon, tests/kernels holds each function to the bound that its comment states.
 
 #include "kernels/common/team.hpp"
 

@@ -59,8 +59,8 @@ struct Pack {
 
   SF_INLINE static Pack from(const T* address) {
     Pack result;
-    const auto* vectors = reinterpret_cast<const typename VectorOf<T>::Unaligned*>(address);
-    SF_EACH(N, result.part[i] = vectors[i])
+    SF_EACH(N,
+            result.part[i] = reinterpret_cast<const typename VectorOf<T>::Unaligned*>(address)[i])
     return result;
   }
 };
@@ -122,8 +122,8 @@ SF_INLINE V where(const Mask<T, N>& mask, const Pack<T, N>& yes, const Pack<T, N
 
 template <class T, int N>
 SF_INLINE void store(T* address, const Pack<T, N>& value) {
-  auto* vectors = reinterpret_cast<typename VectorOf<T>::Unaligned*>(address);
-  SF_EACH(N, vectors[i] = value.part[i])
+  // A pointer declared `auto` would lose the type's alignment.
+  SF_EACH(N, reinterpret_cast<typename VectorOf<T>::Unaligned*>(address)[i] = value.part[i])
 }
 
 /// The same bits as another type of the same width.

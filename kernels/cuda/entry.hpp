@@ -55,8 +55,9 @@ SF_DEVICE void run_resident(const Replica* replicas, const Task* tasks, int coun
 
 }  // namespace saddlefield::kernels
 
+// Unless the bounds ask for only one resident block, the assembler spills to fit more.
 #define SF_EXPORT_KERNEL(Game, name, kernel)                                          \
-  extern "C" __global__ void __launch_bounds__(kBlockWarps* kLanes)                   \
+  extern "C" __global__ void __launch_bounds__(kBlockWarps* kLanes, 1)                \
       name(const Replica* __restrict__ replicas, const __grid_constant__ Task task) { \
     run_block<Game, Kernel::kernel>(replicas, task);                                  \
   }
@@ -74,7 +75,7 @@ SF_DEVICE void run_resident(const Replica* replicas, const Task* tasks, int coun
   SF_EXPORT_KERNEL(Game, sf_kernel_7, kBounds)                                                     \
   SF_EXPORT_KERNEL(Game, sf_kernel_8, kObserve)                                                    \
   SF_EXPORT_KERNEL(Game, sf_kernel_9, kCouple)                                                     \
-  extern "C" __global__ void __launch_bounds__(kResidentWarps* kLanes)                             \
+  extern "C" __global__ void __launch_bounds__(kResidentWarps* kLanes, 1)                          \
       sf_resident(const Replica* __restrict__ replicas, const Task* __restrict__ tasks, int count, \
                   Wide repeats) {                                                                  \
     run_resident<Game>(replicas, tasks, count, repeats);                                           \

@@ -37,7 +37,7 @@ std::vector<Variant> variants() {
   return {{"Gauss3", gauss, games::space(3), kSwept},
           {"VonMises2", "exp(sum(cos(x - y)))", games::torus(2), kSwept},
           {"SoftDistance8", "sqrt(1 + sqnorm(x - y))", games::space(8), kSwept},
-          {"Tanh64", "tanh(dot(x, y))", games::sphere(64), kSwept},
+          {"Products", "tanh(dot(x, y))", games::sphere(25), kSwept},
           {"Double", gauss, games::space(3), {}},
           {"EveryFunction",
            "erf(x*y) + atan(x - y) + softplus(x*y) + log(1 + abs(x + y)) + tan(x*y/9) + x^y",

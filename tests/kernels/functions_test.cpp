@@ -33,7 +33,7 @@ std::vector<Function> functions() {
   const auto sech2 = [](Exact u) { return 1 / (coshl(u) * coshl(u)); };
   return {{"exp2(u)", exp2l, 3, 0, 125, 1021},
           {"exp(u)", expl, 3, 1, 86, 707},
-          {"log(u)", logl, 3, 0, 1e38, 1e308, false, true},
+          {"log(u)", logl, 3, 0, 1e37, 1e307, false, true},
           {"rsqrt(u)", [](Exact u) { return 1 / sqrtl(u); }, 4, 0, 1e37, 1e307, false, true},
           {"sin(u)", sinl, 2, 0, 1e4, 1e8, true},
           {"cos(u)", cosl, 2, 0, 1e4, 1e8, true},

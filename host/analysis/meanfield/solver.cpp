@@ -235,6 +235,7 @@ class GridSolver {
       }
       if (attempt == kMaxWindows) escapes(reaches.x.axes == grids().x.axes() ? Side::kY : Side::kX);
       if (culprit && ++unconfined > kMaxUnconfinedWindows) escapes(*culprit);
+      const Side suspect = culprit.value_or(Side::kX);
       // A search that is probably in vain gets little to spend.
       if (!confined) {
         effort_.max_nodes = std::min<std::size_t>(whole.max_nodes, 1U << 14);
@@ -251,7 +252,7 @@ class GridSolver {
         }
       } catch (const NumericalError&) {
         if (!culprit) throw;
-        escapes(*culprit);
+        escapes(suspect);
       }
     }
     const Pair<Grid> trimmed{grids().x.with_axes(trimmed_axes(now_->laws.x, 1e-4 * negligible())),
