@@ -112,7 +112,7 @@ def _compare(call: Call, settings: Settings) -> Row:
     """The program's time includes the start of its process; the others' do not."""
     once = partial(best_seconds, seconds=0, warm_up=False)
     program = partial(once, partial(ours.json_of, settings.program, *call.program, "--json"))
-    ways = {
+    ways: dict[str, Callable[[], float]] = {
         "C++": lambda: float(ours.json_of(settings.timer, *call.timer)["seconds"]),
         "Python": partial(once, call.python),
     }

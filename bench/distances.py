@@ -11,7 +11,7 @@ from .table import Row
 from .timing import Settings, best_seconds
 
 Points = NDArray[np.float64]
-Peer = Callable[[Points, Points], object]
+Peer = Callable[[Points, Points], float]
 
 
 def _pot_in_the_plane(a: Points, b: Points) -> object:
@@ -23,7 +23,7 @@ def _compare(
 ) -> Row:
     import saddlefield as sf
 
-    expected = []
+    expected: list[float] = []
     peer_seconds = best_seconds(
         lambda: expected.append(peer(a, b)), settings.seconds, warm_up=False
     )

@@ -56,7 +56,7 @@ GAMES = (
 
 def _jax_seconds(game: Game, n: int, m: int, settings: Settings, double: bool = False) -> float:
     steps = max(1, 10**5 // (n * m))
-    real = np.float64 if double else np.float32
+    real: Any = np.float64 if double else np.float32
     x, y = (cloud.astype(real) for cloud in game.workload.clouds(max(n, m)))
     with jax.enable_x64(double):
         take = with_jax.autodiff_steps(game.payoff, game.workload.domain, x[:n], y[:m], steps)

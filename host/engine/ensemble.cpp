@@ -57,8 +57,9 @@ void reserve_moments(Arena& arena, const plan::Plan& plan, const Geometry& geome
     arena.reserve(flock.report, std::max({count, plan.player[side].observables.outputs,
                                           2 * plan.setting.domains[side].dim + 2}) *
                                     chunks);
-    for (double** array : {&flock.moments, &flock.averages, &flock.field})
-      arena.reserve(*array, count);
+    // A whole team may read from any moment on.
+    arena.reserve(flock.moments, count + kernels::kLanes);
+    for (double** array : {&flock.averages, &flock.field}) arena.reserve(*array, count);
   }
 }
 
@@ -75,7 +76,9 @@ void fill_mixing(Arena& arena, const plan::Plan& plan, const std::vector<double>
             plan.player[1 - side].moments + entry.term[1 - side], entry.value);
     }
   };
-  flock.mixing.rows = plan.player[side].moments + static_cast<int>(expansion.size().terms[side]);
+  flock.mixing.rows = plan.player[side].moments;
+  if (expansion.factors.rank == 0)
+    flock.mixing.rows += static_cast<int>(expansion.size().terms[side]);
   std::vector<int> starts(flock.mixing.rows + 1);
   for_each_entry([&](int row, int, double) { ++starts[row + 1]; });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -89,6 +92,24 @@ void fill_mixing(Arena& arena, const plan::Plan& plan, const std::vector<double>
   arena.fill(flock.mixing.starts, starts);
   arena.fill(flock.mixing.columns, columns);
   arena.fill(flock.mixing.values, values);
+}
+
+void fill_factors(Arena& arena, const plan::Expansion& expansion, int side, Flock& flock) {
+  flock.factored = {.rank = static_cast<int>(expansion.factors.rank),
+                    .crossed = expansion.factors.crossed};
+  for (int axis = 0; axis < 2 && flock.factored.rank > 0; ++axis) {
+    const int rows = expansion.axes[side][expansion.partner_of(axis)].size;
+    const int columns = expansion.axes[1 - side][axis].size;
+    std::vector<double> values;
+    for (std::size_t r = 0; r < expansion.factors.rank; ++r) {
+      for (int row = 0; row < rows; ++row) {
+        for (int column = 0; column < columns; ++column)
+          values.push_back(expansion.factor(r, side, row, axis, column));
+        if (axis == 1) values.resize(round_up(std::ssize(values), kernels::kLanes));
+      }
+    }
+    arena.fill(flock.factored.values[axis], values);
+  }
 }
 
 }  // namespace
@@ -182,10 +203,11 @@ void Ensemble::install(std::size_t replica, const Constants& constants) {
     arena.fill(flock.leash, (plan_.expands() ? constants.frame->short_leash
                                              : constants.frame->long_leash)[side]);
     fill_mixing(arena, plan_, separable, expansion, side, flock);
+    fill_factors(arena, expansion, side, flock);
     std::ranges::copy(expansion.axes[side], flock.axes);
   }
   reserve_moments(arena, plan_, geometry_, expansion.size(), descriptor);
-  if (expansion.entries.size() > spectral_size_.entries) spectral_size_ = expansion.size();
+  if (expansion.size().entries > spectral_size_.entries) spectral_size_ = expansion.size();
   installed_[replica] = arena.allocate(device_);
   publish(replica);
 }

@@ -35,7 +35,7 @@ Fit Expansions::fit(std::size_t rung, const std::vector<double>& parameters, con
       std::max(tolerance_ * kRoom[ladder_.recipe(rung).spectral_level], 1e-15),
       std::max(patience * rival, kSmallestBudget)};
   std::size_t remembered = 0;
-  for (const auto& entry : known_) remembered += entry.second->entries.size();
+  for (const auto& entry : known_) remembered += entry.second->size().entries;
   const Key key{rung, parameters, request.intervals};
   if (!known_.contains(key) &&
       (remembered > kMostRememberedEntries || known_.size() > kMostRememberedFits))

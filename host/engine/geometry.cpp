@@ -42,6 +42,10 @@ Index chunk_size(const plan::Plan& plan, int side, Index count) {
   // A CPU chunk lasts long enough to hide its call. A GPU needs many, but one warp adds them up.
   constexpr double kShortestChunk = 2e-6;
   const Index most_chunks = !plan.setting.on_gpu ? 256 : count > 10'000'000 ? 8192 : 1024;
+  if (!plan.setting.on_gpu && plan.player[side].axes.size() > 1) {
+    // Each chunk keeps, and hands on, a sum for each of thousands of terms.
+    return round_up(std::max<Index>(512, divide_up(count, most_chunks / 4)), kernels::kGroup);
+  }
   const auto least = static_cast<Index>(
       plan.setting.on_gpu ? 1 : kShortestChunk / plan::Cost(plan, {}).particle[side]);
   return round_up(std::max(least, divide_up(count, most_chunks)), kernels::kGroup);

@@ -18,7 +18,7 @@ Launcher::Launcher(const plan::Plan& plan, const Ensemble& ensemble, Members mem
 
 double Launcher::moment_seconds() const {
   double additions =
-      2 * static_cast<double>(ensemble_.spectral_size().entries + plan_.separation.entries.size());
+      2 * (ensemble_.spectral_size().mixing + static_cast<double>(plan_.separation.entries.size()));
   for (const int side : {0, 1}) {
     const std::size_t moments = plan_.player[side].moments + ensemble_.spectral_size().terms[side];
     additions += static_cast<double>(

@@ -59,7 +59,7 @@ std::vector<std::string> explain(const Experiment& experiment, const plan::Ladde
                     "Off the grid its gradient errs by {:.1e} of the largest.",
                     counted(separation.rest_terms, "coupled term"),
                     basis_of(plan, *choice.expansion, 0), basis_of(plan, *choice.expansion, 1),
-                    counted(choice.expansion->entries.size(), "coefficient"), summary.error));
+                    counted(choice.expansion->size().entries, "coefficient"), summary.error));
   }
   if (plan.sweeps()) {
     lines.push_back(describe_sweep(experiment, plan));

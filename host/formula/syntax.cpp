@@ -105,7 +105,8 @@ class Parser {
     for (;; descend()) {
       const Token& suffix = peek();
       if (accept("[")) {
-        node = wrap(Kind::kIndex, node.offset, std::move(node));
+        const std::size_t start = node.offset;
+        node = wrap(Kind::kIndex, start, std::move(node));
         do node.children.push_back(subscript());
         while (accept(","));
         close("]", suffix);
@@ -171,7 +172,8 @@ class Parser {
   Syntax item() {
     Syntax body = expression();
     if (peek().text != "for") return body;
-    Syntax generator = wrap(Kind::kGenerator, body.offset, std::move(body));
+    const std::size_t start = body.offset;
+    Syntax generator = wrap(Kind::kGenerator, start, std::move(body));
     while (accept("for")) {
       descend();
       const Token& variable = peek();

@@ -1,1 +1,1 @@
-sf_module(plan sf_formula Eigen3::Eigen)
+sf_module(plan sf_formula sf_numerics)

@@ -39,7 +39,7 @@ Cost::Cost(const Plan& plan, const SpectralSize& spectral) : particle{}, pair(0)
     fixed += 300e-9;
   }
   pair *= kInstruction * (plan.pair_bytes() == 8 ? 3 : 1.3);
-  fixed += 2e-9 * static_cast<double>(spectral.entries + plan.separation.entries.size());
+  fixed += 2e-9 * (spectral.mixing + static_cast<double>(plan.separation.entries.size()));
 }
 
 double Cost::step(std::size_t n, std::size_t m) const {

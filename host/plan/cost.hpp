@@ -10,7 +10,8 @@ namespace saddlefield::plan {
 /// The size of a spectral expansion.
 struct SpectralSize {
   std::array<std::size_t, 2> terms{};
-  std::size_t entries = 0;
+  std::size_t entries = 0;  ///< The numbers that hold its coefficients.
+  double mixing = 0;        ///< The work of applying them, in entries of a sparse matrix.
 };
 
 /// Modelled seconds on one core, fitted to AMD Zen 3 with AVX2. Choices follow this model and

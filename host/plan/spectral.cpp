@@ -2,41 +2,28 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <random>
 
 #include "formula/transform.hpp"
-#include "plan/basis.hpp"
+#include "numerics/linear_algebra.hpp"
+#include "plan/interpolant.hpp"
 
 namespace saddlefield::plan {
 namespace {
 
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using Bases = std::array<std::vector<AxisBasis>, 2>;
+using numerics::Matrix;
 
-/// These bound a fit's memory at 80 MB, and the kernels' matrices at 24 MB.
-constexpr std::size_t kMaxSamples = 5'000'000;
-constexpr std::size_t kMaxEntries = 1'000'000;
+/// This bounds a table at 96 MB.
+constexpr std::size_t kMaxSamples = 12'000'000;
+/// Past this, two planes are factored sooner than tabulated.
+constexpr std::size_t kSamplesWorthFactoring = 500'000;
 /// Test points of each player. Every pair of them is checked.
 constexpr std::size_t kTestPoints = 160;
 
-std::size_t term_count(const std::vector<AxisBasis>& axes) {
-  std::size_t count = 1;
-  for (const AxisBasis& axis : axes) count *= axis.size();
-  return count;
-}
-
-/// Calls `visit(term, digits)` for each product of one function or node an axis.
-template <class Visit>
-void for_each_term(const std::vector<AxisBasis>& axes, Visit visit) {
-  std::array<int, kernels::kMaxAxes> digits{};
-  for (std::size_t term = 0; term < term_count(axes); ++term) {
-    visit(term, digits);
-    for (std::size_t a = axes.size(); a-- > 0 && ++digits[a] == axes[a].size();) digits[a] = 0;
-  }
-}
+constexpr const char* kNotFinite = "the coupling is not finite on the box around the clouds";
+constexpr const char* kTooRough = "the coupling has a kink or too narrow a peak for the tolerance";
 
 class Fitter {
  public:
@@ -55,21 +42,16 @@ class Fitter {
 
   Expansion fit() {
     sample_test_gradients();
-    if (!std::isfinite(largest_gradient_))
-      return failed("the coupling is not finite on the box around the clouds");
+    if (!std::isfinite(largest_gradient_)) return failed(kNotFinite);
     const double allowed = request_.tolerance * largest_gradient_;
     double negligible = allowed / 20;
     double last_error = HUGE_VAL;
     for (;;) {
-      const std::size_t samples = term_count(bases_[0]) * term_count(bases_[1]);
-      spent_ += static_cast<double>(samples) *
-                (evaluator_seconds(coupling_.cost()) + 0.2e-9 * total_size());
-      if (samples > kMaxSamples) return failed("the tolerance needs too fine a grid");
+      const std::unique_ptr<Interpolant> interpolant = interpolate(negligible);
       if (spent_ > request_.budget) return {.failure = "the budget is spent", .over_budget = true};
-      const Matrix coefficients = interpolate();
-      if (!coefficients.allFinite())
-        return failed("the coupling is not finite on the box around the clouds");
-      Bases kept = needed_bases(coefficients, negligible);
+      if (!interpolant) return failed("the tolerance needs too fine a grid");
+      if (!std::isfinite(interpolant->noise)) return failed(kNotFinite);
+      const Bases kept = needed_bases(interpolant->highest());
       bool resolved = true;
       bool can_grow = true;
       for_each_axis([&](int side, std::size_t a) {
@@ -78,18 +60,20 @@ class Fitter {
         resolved = false;
         can_grow = grow(side, a) && can_grow;
       });
-      if (!can_grow)
-        return failed("the coupling has a kink or too narrow a peak for the tolerance");
+      if (!can_grow) return failed(kTooRough);
       if (!resolved) continue;
-      Expansion result = truncate(coefficients, kept, negligible);
+      Expansion result = truncate(*interpolant, kept);
       if (!result.failure.empty()) return result;
       measure(kept, result);
-      if (result.error <= allowed + 100 * rounding_) return result;
+      double rounding = 0;
+      for_each_axis([&](int side, std::size_t a) {
+        rounding += interpolant->noise * bases_[side][a].steepness(bases_[side][a].size());
+      });
+      if (result.error <= allowed + 100 * rounding) return result;
       // If dropping less does not help, the grid has missed something.
       if (result.error > last_error / 2) {
         for_each_axis([&](int side, std::size_t a) { can_grow = grow(side, a) && can_grow; });
-        if (!can_grow)
-          return failed("the coupling has a kink or too narrow a peak for the tolerance");
+        if (!can_grow) return failed(kTooRough);
       }
       last_error = result.error;
       negligible = std::max(negligible / 8, allowed * 1e-5);
@@ -142,85 +126,35 @@ class Fitter {
         slopes.push_back(gradient[coordinate]);
       }
     }
-    test_gradients_ = tabulate(formula::Evaluator(graph, slopes, parameters_), tests_);
+    test_gradients_ = tabulate(grid(), formula::Evaluator(graph, slopes, parameters_), tests_);
     largest_gradient_ =
-        test_gradients_.allFinite() ? test_gradients_.cwiseAbs().maxCoeff() : HUGE_VAL;
+        numerics::as_vector(test_gradients_).cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
   }
 
-  /// A row for each x point, holding the outputs at each y point in turn.
-  [[nodiscard]] Matrix tabulate(const formula::Evaluator& evaluate,
-                                const std::array<std::vector<double>, 2>& points) const {
-    const std::size_t columns = points[1].size() / dim(1);
-    Matrix table(points[0].size() / dim(0), columns * evaluate.outputs());
-#pragma omp parallel for if (table.size() > 100000)
-    for (Eigen::Index i = 0; i < table.rows(); ++i) {
-      evaluate({&points[0][i * dim(0)], 0}, {points[1].data(), dim(1)}, columns, &table(i, 0));
-    }
-    return table;
+  [[nodiscard]] Grid grid() const { return {plan_, coupling_, bases_}; }
+
+  /// Adds the modelled cost to what is spent, and says whether that is within the budget.
+  bool affords(double samples, double seconds_beside_each) {
+    spent_ += samples * (evaluator_seconds(coupling_.cost()) + seconds_beside_each);
+    return spent_ <= request_.budget;
   }
 
-  /// The interpolant's coefficients, a row for each of x's terms.
-  Matrix interpolate() {
-    std::array<std::vector<double>, 2> nodes;
-    for (const int side : {0, 1}) {
-      nodes[side].resize(term_count(bases_[side]) * dim(side));
-      for_each_term(bases_[side], [&](std::size_t term, const auto& digits) {
-        for (std::size_t a = 0; a < bases_[side].size(); ++a) {
-          nodes[side][term * dim(side) + plan_.player[side].axes[a]] =
-              bases_[side][a].node(digits[a]);
-        }
-      });
+  /// Null if the grid is too fine, or the budget too small.
+  std::unique_ptr<Interpolant> interpolate(double negligible) {
+    const std::size_t samples = term_count(bases_[0]) * term_count(bases_[1]);
+    if (bases_[0].size() == 2 && bases_[1].size() == 2 && samples > kSamplesWorthFactoring) {
+      constexpr double kTypicalSamples = 4e5;
+      constexpr double kTypicalRank = 20;
+      const double read = kTypicalSamples + 2 * kTypicalRank * std::sqrt(samples);
+      if (!affords(read, 0.1e-9 * total_size())) return nullptr;
+      if (auto factored = factored_interpolant(grid(), negligible)) return factored;
     }
-    Matrix values = tabulate(coupling_, nodes);
-    noise_ = 2e-16 * values.cwiseAbs().maxCoeff();
-    rounding_ = 0;
-    Matrix turned(values.rows(), values.cols());
-    // Each product transforms the leading axis and makes it the last, so all come round in turn.
-    for_each_axis([&](int side, std::size_t a) {
-      const Eigen::Index size = bases_[side][a].size();
-      const Eigen::Index others = values.size() / size;
-      const std::vector<double> analysis = bases_[side][a].analysis();
-      Eigen::Map<Matrix>(turned.data(), others, size).noalias() =
-          Eigen::Map<const Matrix>(values.data(), size, others).transpose() *
-          Eigen::Map<const Matrix>(analysis.data(), size, size).transpose();
-      values.swap(turned);
-      rounding_ += noise_ * bases_[side][a].steepness(static_cast<int>(size));
-    });
-    return values;
+    if (samples > kMaxSamples || !affords(static_cast<double>(samples), 0.2e-9 * total_size()))
+      return nullptr;
+    return tabulated_interpolant(grid(), negligible);
   }
 
-  /// Calls `visit(digits of x, digits of y, value)` for each coefficient that stands above rounding
-  /// and whose term can change a gradient by more than `negligible`.
-  template <class Visit>
-  void for_each_significant(const Matrix& coefficients, double negligible, Visit visit) const {
-    using Digits = std::array<int, kernels::kMaxAxes>;
-    std::array<std::vector<std::pair<Digits, double>>, 2> terms;
-    for (const int side : {0, 1}) {
-      for_each_term(bases_[side], [&](std::size_t, const Digits& digits) {
-        double steepest = 0;
-        for (std::size_t a = 0; a < bases_[side].size(); ++a)
-          steepest = std::max(steepest, bases_[side][a].steepness(digits[a]));
-        terms[side].emplace_back(digits, steepest);
-      });
-    }
-    const double* next = coefficients.data();
-    for (const auto& [row, row_steepness] : terms[0]) {
-      for (const auto& [column, column_steepness] : terms[1]) {
-        const double size = std::abs(*next);
-        if (size > noise_ && size * std::max(row_steepness, column_steepness) > negligible)
-          visit(std::array{row, column}, *next);
-        ++next;
-      }
-    }
-  }
-
-  [[nodiscard]] Bases needed_bases(const Matrix& coefficients, double negligible) const {
-    std::array<std::array<int, kernels::kMaxAxes>, 2> highest{};
-    for_each_significant(coefficients, negligible, [&](const auto& digits, double) {
-      for_each_axis([&](int side, std::size_t a) {
-        highest[side][a] = std::max(highest[side][a], digits[side][a]);
-      });
-    });
+  [[nodiscard]] Bases needed_bases(const std::array<Digits, 2>& highest) const {
     Bases kept;
     for_each_axis([&](int side, std::size_t a) {
       const Interval& interval = bases_[side][a].interval();
@@ -229,69 +163,102 @@ class Fitter {
     return kept;
   }
 
-  [[nodiscard]] Expansion truncate(const Matrix& coefficients, const Bases& kept,
-                                   double negligible) const {
+  [[nodiscard]] Expansion truncate(const Interpolant& interpolant, const Bases& kept) const {
     Expansion result{.largest_gradient = largest_gradient_};
     for_each_axis(
         [&](int side, std::size_t a) { result.axes[side].push_back(kept[side][a].for_kernels()); });
-    for_each_significant(coefficients, negligible, [&](const auto& digits, double value) {
-      if (result.entries.size() > kMaxEntries) return;
-      Expansion::Entry& entry = result.entries.emplace_back(Expansion::Entry{{}, value});
-      for_each_axis([&](int side, std::size_t a) {
-        entry.term[side] = entry.term[side] * kept[side][a].size() + digits[side][a];
-      });
-    });
+    interpolant.truncate(kept, result);
     const std::size_t terms = std::max(term_count(kept[0]), term_count(kept[1]));
-    if (terms > kernels::kMaxSpectralTerms || result.entries.size() > kMaxEntries) {
+    if (terms > kernels::kMaxSpectralTerms || result.entries.size() > Expansion::kMaxEntries) {
       return failed(
           fmt::format("the tolerance needs more than {} terms a player or {} coefficients",
-                      kernels::kMaxSpectralTerms, kMaxEntries));
+                      kernels::kMaxSpectralTerms, Expansion::kMaxEntries));
     }
     return result;
   }
 
-  /// A row for each term of `side` at its test points, differentiated along axis `along`, if any.
-  [[nodiscard]] Matrix at_tests(const Bases& kept, int side, int along) const {
-    std::vector<Matrix> factors;
-    for (int a = 0; a < std::ssize(kept[side]); ++a) {
-      Matrix& factor = factors.emplace_back(kept[side][a].size(), kTestPoints);
-      for (int k = 0; k < factor.rows(); ++k) {
-        for (int i = 0; i < factor.cols(); ++i) {
-          factor(k, i) = kept[side][a].at(
-              k, tests_[side][i * dim(side) + plan_.player[side].axes[a]], a == along);
-        }
+  /// A column for each function of an axis, or for its slope, at the test points.
+  [[nodiscard]] Matrix axis_at_tests(const Bases& kept, int side, int a, bool slope) const {
+    Matrix table(kTestPoints, kept[side][a].size());
+    for (int k = 0; k < table.cols(); ++k) {
+      for (int i = 0; i < table.rows(); ++i) {
+        table(i, k) =
+            kept[side][a].at(k, tests_[side][i * dim(side) + plan_.player[side].axes[a]], slope);
       }
     }
-    Matrix table = Matrix::Ones(static_cast<Eigen::Index>(term_count(kept[side])), kTestPoints);
-    for_each_term(kept[side], [&](std::size_t term, const auto& digits) {
-      for (std::size_t a = 0; a < factors.size(); ++a) {
-        table.row(static_cast<Eigen::Index>(term)).array() *= factors[a].row(digits[a]).array();
-      }
+    return table;
+  }
+
+  /// The same for each term of `side`, differentiated along axis `along`, if any.
+  [[nodiscard]] Matrix terms_at_tests(const Bases& kept, int side, int along) const {
+    std::vector<Matrix> factors;
+    for (int a = 0; a < std::ssize(kept[side]); ++a)
+      factors.push_back(axis_at_tests(kept, side, a, a == along));
+    Matrix table = Matrix::Ones(kTestPoints, static_cast<Eigen::Index>(term_count(kept[side])));
+    for_each_term(kept[side], [&](std::size_t term, const Digits& digits) {
+      for (std::size_t a = 0; a < factors.size(); ++a)
+        table.col(static_cast<Eigen::Index>(term)).array() *= factors[a].col(digits[a]).array();
     });
     return table;
   }
 
-  void measure(const Bases& kept, Expansion& result) {
-    const auto outputs = static_cast<Eigen::Index>(bases_[0].size() + bases_[1].size());
-    Eigen::Index output = 0;
-    for (const int side : {0, 1}) {
-      const Matrix opponents = at_tests(kept, 1 - side, -1);
-      Matrix fields = Matrix::Zero(static_cast<Eigen::Index>(term_count(kept[side])), kTestPoints);
-      for (const Expansion::Entry& entry : result.entries) {
-        fields.row(entry.term[side]) += entry.value * opponents.row(entry.term[1 - side]);
+  /// An expansion's slopes along each axis of `side`, with a row for each of its test points and a
+  /// column for each of the opponent's.
+  [[nodiscard]] std::vector<Matrix> slopes_of_entries(const Bases& kept, const Expansion& expansion,
+                                                      int side) const {
+    const Matrix opponents = terms_at_tests(kept, 1 - side, -1);
+    Matrix fields = Matrix::Zero(kTestPoints, static_cast<Eigen::Index>(term_count(kept[side])));
+    for (const Expansion::Entry& entry : expansion.entries)
+      fields.col(entry.term[side]) += entry.value * opponents.col(entry.term[1 - side]);
+    fields.transposeInPlace();
+    std::vector<Matrix> slopes;
+    for (int a = 0; a < std::ssize(kept[side]); ++a)
+      slopes.push_back(numerics::times(terms_at_tests(kept, side, a), fields));
+    return slopes;
+  }
+
+  [[nodiscard]] std::vector<Matrix> slopes_of_factors(const Bases& kept, const Expansion& expansion,
+                                                      int side) const {
+    std::array<Matrix, 2> opponents;
+    std::array<std::array<Matrix, 2>, 2> own;
+    for (const int a : {0, 1}) {
+      opponents[a] = axis_at_tests(kept, 1 - side, expansion.partner_of(a), false).transpose();
+      own[a] = {axis_at_tests(kept, side, a, false), axis_at_tests(kept, side, a, true)};
+    }
+    std::vector<Matrix> slopes(2, Matrix::Zero(kTestPoints, kTestPoints));
+    for (std::size_t r = 0; r < expansion.factors.rank; ++r) {
+      std::array<Matrix, 2> fields;
+      for (const int a : {0, 1}) {
+        const Matrix factor = Matrix::NullaryExpr(
+            own[a][0].cols(), opponents[a].rows(), [&](Eigen::Index row, Eigen::Index column) {
+              return expansion.factor(r, side, static_cast<int>(row), expansion.partner_of(a),
+                                      static_cast<int>(column));
+            });
+        fields[a] = numerics::times(factor, opponents[a]);
       }
-      for (int a = 0; a < std::ssize(kept[side]); ++a, ++output) {
-        const Matrix slopes = at_tests(kept, side, a);
-        const Matrix fitted =
-            (side == 0 ? slopes : fields).transpose() * (side == 0 ? fields : slopes);
-        for (Eigen::Index k = 0; k < fitted.size(); ++k) {
-          result.error =
-              std::max(result.error,
-                       std::abs(fitted.data()[k] - test_gradients_.data()[k * outputs + output]));
-        }
+      for (const int a : {0, 1}) {
+        slopes[a] += numerics::times(own[a][1], fields[a])
+                         .cwiseProduct(numerics::times(own[1 - a][0], fields[1 - a]));
       }
     }
-    spent_ += 1e-9 * kTestPoints * static_cast<double>(result.entries.size());
+    return slopes;
+  }
+
+  void measure(const Bases& kept, Expansion& result) {
+    const std::size_t outputs = bases_[0].size() + bases_[1].size();
+    std::size_t output = 0;
+    for (const int side : {0, 1}) {
+      for (Matrix& fitted : result.factors.rank > 0 ? slopes_of_factors(kept, result, side)
+                                                    : slopes_of_entries(kept, result, side)) {
+        if (side == 0) fitted.transposeInPlace();
+        for (Eigen::Index k = 0; k < fitted.size(); ++k) {
+          result.error = std::max(
+              result.error, std::abs(fitted.data()[k] - test_gradients_[k * outputs + output]));
+        }
+        ++output;
+      }
+    }
+    spent_ += 1e-9 * kTestPoints * static_cast<double>(result.size().entries);
   }
 
   const Plan& plan_;
@@ -300,22 +267,33 @@ class Fitter {
   formula::Evaluator coupling_;
   Bases bases_;
   std::array<std::vector<double>, 2> tests_;
-  Matrix test_gradients_;
+  std::vector<double> test_gradients_;
   double largest_gradient_ = 0;
-  double noise_ = 0;     ///< The rounding error of a coefficient.
-  double rounding_ = 0;  ///< What that can do to a gradient.
   double spent_ = 0;
 };
 
 }  // namespace
 
 SpectralSize Expansion::size() const {
-  SpectralSize result{.entries = entries.size()};
+  SpectralSize result{.entries =
+                          entries.size() + factors.values[0].size() + factors.values[1].size()};
   for (const int side : {0, 1}) {
     result.terms[side] = axes[side].empty() ? 0 : 1;
     for (const kernels::BasisAxis& axis : axes[side]) result.terms[side] *= axis.size;
   }
+  // A dense multiplication takes about a sixteenth of the time of a sparse one.
+  result.mixing = static_cast<double>(entries.size()) +
+                  static_cast<double>(result.entries - entries.size()) *
+                      std::sqrt(static_cast<double>(result.terms[0])) / 16;
   return result;
+}
+
+double Expansion::factor(std::size_t r, int side, int own, int opponents, int other) const {
+  const int group = side == 0 ? partner_of(opponents) : opponents;
+  const std::size_t rows = axes[0][group].size;
+  const std::size_t columns = axes[1][partner_of(group)].size;
+  return factors
+      .values[group][(r * rows + (side == 0 ? own : other)) * columns + (side == 0 ? other : own)];
 }
 
 Expansion expand(const Plan& plan, std::span<const double> parameters,

@@ -26,8 +26,22 @@ struct Expansion {
     double value;
   };
 
+  /// The coefficients of two planes as a sum of `rank` products of two matrices. Matrix g has a
+  /// row for each function of x's axis g, and a column for each of y's axis g or, if `crossed`,
+  /// 1 - g.
+  struct Factors {
+    std::size_t rank = 0;
+    bool crossed = false;
+    std::array<std::vector<double>, 2> values;  ///< Row-major, product after product.
+  };
+
+  /// This bounds the kernels' matrices at 24 MB.
+  static constexpr std::size_t kMaxEntries = 1'000'000;
+
   std::array<std::vector<kernels::BasisAxis>, 2> axes;
+  /// The coefficients are in one of these two.
   std::vector<Entry> entries;
+  Factors factors;
   /// The largest error of a gradient, at points off the grid, and the largest gradient there.
   double error = 0;
   double largest_gradient = 0;
@@ -38,6 +52,13 @@ struct Expansion {
   bool over_budget = false;
 
   [[nodiscard]] SpectralSize size() const;
+  /// The axis that the factors pair with the opponent's axis `opponents`.
+  [[nodiscard]] int partner_of(int opponents) const {
+    return factors.crossed ? 1 - opponents : opponents;
+  }
+  /// The factor of product `r` between a function of `side` and function `other` of the opponent's
+  /// axis `opponents`.
+  [[nodiscard]] double factor(std::size_t r, int side, int own, int opponents, int other) const;
 };
 
 struct SpectralRequest {

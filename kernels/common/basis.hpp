@@ -62,7 +62,7 @@ class Basis {
       value[1] = angle.cosine();
       value[2] = angle.sine();
     } else {
-      value[1] = where(abs(t) <= V(1 + 1e-12), t, V(kInfinity) - V(kInfinity));
+      value[1] = where(abs(t) <= V(1 + 1e-12), t, V(kNotANumber));
     }
     const V twice = V(2) * value[1];
     if constexpr (kPeriodic) {

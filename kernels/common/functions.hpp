@@ -12,6 +12,7 @@ constexpr double kPi = 3.141592653589793;
 constexpr double kLn2 = 0.6931471805599453;
 constexpr double kLog2E = 1.4426950408889634;
 constexpr double kInfinity = __builtin_bit_cast(double, Wide{0x7ff} << 52);
+constexpr double kNotANumber = __builtin_bit_cast(double, Wide{0xfff} << 51);
 
 template <class V>
 using FormatOf = Format<ElementOf<V>>;
@@ -72,13 +73,18 @@ SF_DEVICE V sign(const V& u) {
 }
 
 template <class V>
+SF_DEVICE auto is_number(const V& u) {
+  return u == u;  // NOLINT(misc-redundant-expression)
+}
+
+template <class V>
 SF_DEVICE V min(const V& u, const V& v) {
-  return where(u == u, at_most(u, v), u);
+  return where(is_number(u), at_most(u, v), u);
 }
 
 template <class V>
 SF_DEVICE V max(const V& u, const V& v) {
-  return where(u == u, at_least(u, v), u);
+  return where(is_number(u), at_least(u, v), u);
 }
 
 template <class V>
@@ -175,7 +181,7 @@ SF_DEVICE V log_of_normal(const V& u) {
 
 template <class V>
 SF_DEVICE V log(const V& u) {
-  const V not_positive = where(u == V(0), V(-kInfinity), V(kInfinity) - V(kInfinity));
+  const V not_positive = where(u == V(0), V(-kInfinity), V(kNotANumber));
   return where(V(0) < u, where(u == V(kInfinity), u, log_of_normal(u)), not_positive);
 }
 
@@ -284,8 +290,7 @@ template <class V>
 SF_DEVICE V pow(const V& u, const V& v) {
   const V size = where(v == V(0), V(1), exp2(v * V(kLog2E) * log(abs(u))));
   const V parity = v - V(2) * floor(V(0.5) * v);
-  const V negative =
-      where(parity == V(0), V(1), where(parity == V(1), V(-1), V(kInfinity) - V(kInfinity)));
+  const V negative = where(parity == V(0), V(1), where(parity == V(1), V(-1), V(kNotANumber)));
   return size * where(u < V(0), negative, V(1));
 }
 

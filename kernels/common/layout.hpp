@@ -25,10 +25,10 @@ constexpr int kGroup = 4 * kLanes;
 constexpr int kMaxDim = 1024;
 constexpr int kMaxReplicas = 65535;
 constexpr int kMaxAxes = 3;
-constexpr int kMaxSpectralTerms = 4096;
 
 /// The most basis functions along one axis of a player's spectral expansion.
-constexpr int max_modes(int axes) { return axes == 1 ? 513 : 97; }
+constexpr int max_modes(int axes) { return axes == 1 ? 513 : 161; }
+constexpr int kMaxSpectralTerms = max_modes(2) * max_modes(2);
 
 /// Which players a task serves, as bits.
 constexpr int kSideX = 1;
@@ -61,6 +61,14 @@ struct SparseMatrix {
   int rows;
 };
 
+/// A map from the opponent's moments M, of two axes, to the sum over r of A_r M B_r'.
+struct FactoredMatrix {
+  /// All the A and all the B, row-major. B's rows are padded with zeros to a multiple of kLanes.
+  const double* values[2];
+  int rank;
+  bool crossed;  ///< Whether the rows of A belong to the player's second axis.
+};
+
 /// One player of one replica. Row k of any per-particle array starts at k * stride.
 struct Flock {
   Index n;
@@ -87,6 +95,7 @@ struct Flock {
   /// The coefficient of each of this player's features: `mixing` times the opponent's moments.
   double* field;
   SparseMatrix mixing;
+  FactoredMatrix factored;  ///< Gives the rest of the field, if `mixing` has too few rows.
   BasisAxis axes[kMaxAxes];
   /// Low and high for each coordinate: the domain's, and the box that the plan was checked for.
   const double* walls;

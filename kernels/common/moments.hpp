@@ -6,7 +6,40 @@
 
 namespace saddlefield::kernels {
 
+/// The part of `own`'s field that belongs to function `row` of one of its axes.
+template <class V = Lanes<double>>
+SF_FUNCTION void mix_factored(const Flock& own, const Flock& opponent, int row) {
+  const FactoredMatrix& matrix = own.factored;
+  const int rows = own.axes[matrix.crossed ? 1 : 0].size;
+  const int columns = own.axes[matrix.crossed ? 0 : 1].size;
+  const int depth = opponent.axes[0].size;
+  const int width = opponent.axes[1].size;
+  const int packs = (width + kLanes - 1) / kLanes;
+  const double* moments = opponent.moments + opponent.mixing.rows;
+  double* field = own.field + own.mixing.rows + (matrix.crossed ? row : row * columns);
+  for (Index r = 0; r < matrix.rank; ++r) {
+    const double* first = matrix.values[0] + (r * rows + row) * depth;
+    V half[(max_modes(2) + kLanes - 1) / kLanes];
+    for (int pack = 0; pack < packs; ++pack) {
+      V sum(0);
+      for (int k = 0; k < depth; ++k)
+        sum = sum + V(first[k]) * load(moments + k * width + pack * kLanes);
+      half[pack] = sum;
+    }
+    for (int column = 0; column < columns; ++column) {
+      const double* second = matrix.values[1] + (r * columns + column) * packs * kLanes;
+      Total total;
+      total.clear();
+      for (int pack = 0; pack < packs; ++pack) total.add(half[pack], load(second + pack * kLanes));
+      const double sum = total.value();
+      double& place = field[matrix.crossed ? column * rows : column];
+      if (team_rank() == 0) place = r == 0 ? sum : place + sum;
+    }
+  }
+}
+
 /// The field of each player in `task.sides`.
+template <class G>
 SF_DEVICE void mix(const Replica& replica, const Task& task, int team) {
   for (int side = 0; side < 2; ++side) {
     if ((task.sides >> side & 1) == 0) continue;
@@ -21,6 +54,12 @@ SF_DEVICE void mix(const Replica& replica, const Task& task, int team) {
       sum = team_sum(sum);
       if (team_rank() == 0) replica.flock[side].field[row] = sum;
     }
+    if constexpr (G::X::kAxes == 2 && G::Y::kAxes == 2) {
+      const Flock& own = replica.flock[side];
+      const int rows = own.factored.rank == 0 ? 0 : own.axes[own.factored.crossed ? 1 : 0].size;
+      for (int row = team; row < rows; row += task.teams)
+        mix_factored(own, replica.flock[1 - side], row);
+    }
   }
 }
 
@@ -33,6 +72,7 @@ SF_DEVICE double sum_of_partials(const Flock& flock, int moment) {
 
 /// The moments of both players. A task that ticks reads nothing else of the clock, so it runs even
 /// when the replica is idle: it then recomputes the same moments.
+template <class G>
 SF_DEVICE void gather(const Replica& replica, const Task& task, int team) {
   if ((task.flags & kTicks) == 0) {
     if (!is_due(replica, task)) return;
@@ -55,7 +95,7 @@ SF_DEVICE void gather(const Replica& replica, const Task& task, int team) {
   }
   if ((task.flags & kMixes) != 0) {
     team_sync();
-    mix(replica, task, team);
+    mix<G>(replica, task, team);
   }
 }
 

@@ -15,9 +15,9 @@ template <class G>
 SF_INLINE void run_team(const Replica& replica, const Task& task, int team) {
   switch (task.kernel) {
     case Kernel::kGather:
-      return gather(replica, task, team);
+      return gather<G>(replica, task, team);
     case Kernel::kMix:
-      return mix(replica, task, team);
+      return mix<G>(replica, task, team);
     case Kernel::kSweep:
       return sweep<G>(replica, task, team);
     case Kernel::kMove:

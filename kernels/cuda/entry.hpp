@@ -14,8 +14,8 @@ namespace saddlefield::kernels {
 
 template <class G, Kernel kKernel, int kWarps>
 SF_DEVICE void run_team(const Replica& replica, const Task& task, int team) {
-  if constexpr (kKernel == Kernel::kGather) gather(replica, task, team);
-  if constexpr (kKernel == Kernel::kMix) mix(replica, task, team);
+  if constexpr (kKernel == Kernel::kGather) gather<G>(replica, task, team);
+  if constexpr (kKernel == Kernel::kMix) mix<G>(replica, task, team);
   if constexpr (kKernel == Kernel::kSweep) sweep<G, kWarps>(replica, task, team);
   if constexpr (kKernel == Kernel::kSlopes) slopes<G>(replica, task, team);
   if constexpr (kKernel == Kernel::kCollect) collect<G>(replica, task, team);

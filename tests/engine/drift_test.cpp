@@ -119,6 +119,19 @@ TEST_P(EveryDevice, TwoTorusIsExpanded) {
   EXPECT_LT(drift_error(*after(game, 1)), 1e-4);
 }
 
+// These grids are too fine to tabulate. The axes differ in width, so that a mix-up would show.
+TEST_P(EveryDevice, WidePlanesAreExpandedInFactors) {
+  for (const char* payoff : {"log(4 + (x[0] - y[0])^2 + 3*(x[1] - y[1])^2) + x[0]*y[1]",
+                             "exp(-(x[0] - y[1])^2 - 3*(x[1] - y[0])^2) + x[0]*y[1]"}) {
+    Experiment game = games::experiment(payoff, games::box(-3, 3, 2), 40, 33);
+    game.y.domain.high = {2, 4};
+    game.compute.method = Method::kSpectral;
+    const auto engine = after(game, 1);
+    EXPECT_GT(engine->runners()[0].choice.expansion->factors.rank, 0);
+    EXPECT_LT(drift_error(*engine), 1e-6) << payoff;
+  }
+}
+
 TEST_P(EveryDevice, KinksHaveSlopeZeroAndStayPairwise) {
   Experiment game =
       games::experiment("abs(x[0] - y[0]) + norm(x - y) + relu(x[1] - y[1])", games::space(2));

@@ -39,6 +39,9 @@ TEST(Choice, SmoothCouplingsAreExpandedWhereThatPays) {
   EXPECT_EQ(plan_of("exp(cos(x - y))", games::torus()).method, "spectral");
   EXPECT_EQ(plan_of("exp(sum(cos(x - y)))", games::torus(2)).method, "spectral");
   EXPECT_EQ(plan_of("1/(1 + sqnorm(x - y))", games::box(0, 1, 2)).method, "spectral");
+  EXPECT_EQ(plan_of("exp(-sqnorm(x - y))", games::space(2)).method, "spectral");
+  EXPECT_EQ(plan_of("sqrt(1 + sqnorm(x - y))", games::space(2)).method, "spectral");
+  EXPECT_EQ(plan_of("exp(dot(x, y))", games::sphere(3)).method, "spectral");
   EXPECT_EQ(plan_of("exp(sum(cos(x - y)))", games::torus(2), 50).method, "pairwise");
   EXPECT_EQ(plan_of("abs(x - y)", games::space()).method, "pairwise");
   EXPECT_EQ(plan_of("exp(-sqnorm(x - y))", games::space(4)).method, "pairwise");

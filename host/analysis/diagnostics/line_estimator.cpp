@@ -29,7 +29,7 @@ LineTable tabulate(const meanfield::GibbsLaw& law) {
 std::vector<double> bin_probabilities(std::size_t n) {
   const auto count = static_cast<double>(n);
   const double parts = std::clamp(std::min(2 * std::cbrt(count), count / 8), 2.0, 256.0);
-  std::vector<double> cuts = even_edges(0, 1, static_cast<std::size_t>(parts));
+  std::vector<double> cuts = even_edges(0.0, 1.0, static_cast<std::size_t>(parts));
   for (double tail = cuts[1] / 4; tail * count >= 8 && tail > 1e-4; tail /= 4) {
     cuts.insert(cuts.end(), {tail, 1 - tail});
   }

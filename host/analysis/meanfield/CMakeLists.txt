@@ -1,1 +1,1 @@
-sf_module(meanfield sf_formula Eigen3::Eigen)
+sf_module(meanfield sf_formula sf_numerics)

@@ -8,8 +8,8 @@
 #include <numbers>
 #include <random>
 
-#include "analysis/meanfield/linear_algebra.hpp"
 #include "analysis/meanfield/stability.hpp"
+#include "numerics/linear_algebra.hpp"
 
 namespace saddlefield::meanfield {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/meanfield/law.hpp"
-#include "analysis/meanfield/linear_algebra.hpp"
+#include "numerics/linear_algebra.hpp"
 
 namespace saddlefield::meanfield {
 

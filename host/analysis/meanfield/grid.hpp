@@ -10,7 +10,11 @@
 #include "analysis/meanfield/axis.hpp"
 #include "saddlefield/data.hpp"
 
+namespace saddlefield::numerics {}
+
 namespace saddlefield::meanfield {
+
+using namespace numerics;
 
 /// One number for each node of a grid.
 using Values = std::vector<double>;

@@ -5,9 +5,9 @@
 
 #include "analysis/meanfield/first_grids.hpp"
 #include "analysis/meanfield/initial_shape.hpp"
-#include "analysis/meanfield/linear_algebra.hpp"
 #include "analysis/meanfield/refinement.hpp"
 #include "analysis/meanfield/transport.hpp"
+#include "numerics/linear_algebra.hpp"
 #include "saddlefield/error.hpp"
 
 namespace saddlefield::meanfield {

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "analysis/meanfield/grid.hpp"
-#include "analysis/meanfield/linear_algebra.hpp"
+#include "numerics/linear_algebra.hpp"
 
 namespace saddlefield::meanfield {
 namespace {

@@ -7,10 +7,10 @@
 #include <limits>
 #include <numeric>
 
-#include "analysis/meanfield/cross_approximation.hpp"
-#include "analysis/meanfield/linear_algebra.hpp"
 #include "analysis/meanfield/rough_blocks.hpp"
 #include "analysis/meanfield/skeleton.hpp"
+#include "numerics/cross_approximation.hpp"
+#include "numerics/linear_algebra.hpp"
 #include "saddlefield/error.hpp"
 
 namespace saddlefield::meanfield {

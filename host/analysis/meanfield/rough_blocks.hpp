@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/meanfield/grid.hpp"
-#include "analysis/meanfield/linear_algebra.hpp"
 #include "formula/game.hpp"
+#include "numerics/linear_algebra.hpp"
 
 namespace saddlefield::meanfield {
 

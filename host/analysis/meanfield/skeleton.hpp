@@ -3,8 +3,8 @@
 #include <array>
 #include <optional>
 
-#include "analysis/meanfield/cross_approximation.hpp"
 #include "analysis/meanfield/grid.hpp"
+#include "numerics/cross_approximation.hpp"
 
 namespace saddlefield::meanfield {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/meanfield/linear_algebra.hpp"
+#include "numerics/linear_algebra.hpp"
 
 namespace saddlefield::meanfield {
 namespace {

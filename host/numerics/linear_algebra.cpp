@@ -1,4 +1,4 @@
-#include "analysis/meanfield/linear_algebra.hpp"
+#include "numerics/linear_algebra.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>
@@ -6,7 +6,7 @@
 
 #include "saddlefield/error.hpp"
 
-namespace saddlefield::meanfield {
+namespace saddlefield::numerics {
 namespace {
 
 constexpr Eigen::Index kBandRows = 2048;
@@ -58,9 +58,9 @@ SymmetricEigen symmetric_eigen(const Matrix& matrix) {
 GeneralEigen general_eigen(const Matrix& matrix, bool with_vectors) {
   const Eigen::EigenSolver<Matrix> solver(matrix, with_vectors);
   if (solver.info() != Eigen::Success) {
-    throw NumericalError("The eigenvalues of the linearised flow did not converge.");
+    throw NumericalError("The iteration for the eigenvalues did not converge.");
   }
   return {solver.eigenvalues(), with_vectors ? solver.pseudoEigenvectors() : Matrix()};
 }
 
-}  // namespace saddlefield::meanfield
+}  // namespace saddlefield::numerics

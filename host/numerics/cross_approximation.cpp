@@ -1,4 +1,4 @@
-#include "analysis/meanfield/cross_approximation.hpp"
+#include "numerics/cross_approximation.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-namespace saddlefield::meanfield {
+namespace saddlefield::numerics {
 namespace {
 
 constexpr std::size_t kSampleSize = 320;
@@ -175,4 +175,4 @@ std::optional<RowBasis> row_basis(const std::function<Matrix()>& draw_columns,
   return basis;
 }
 
-}  // namespace saddlefield::meanfield
+}  // namespace saddlefield::numerics

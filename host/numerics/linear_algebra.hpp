@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-/// Eigen's products and decompositions, each compiled once. Not for other modules' headers.
-namespace saddlefield::meanfield {
+/// Eigen's products and decompositions, each compiled once.
+namespace saddlefield::numerics {
 
 using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
@@ -45,4 +45,4 @@ struct GeneralEigen {
 /// Throws NumericalError if the iteration fails.
 GeneralEigen general_eigen(const Matrix& matrix, bool with_vectors);
 
-}  // namespace saddlefield::meanfield
+}  // namespace saddlefield::numerics

@@ -6,9 +6,9 @@
 #include <random>
 #include <vector>
 
-#include "analysis/meanfield/linear_algebra.hpp"
+#include "numerics/linear_algebra.hpp"
 
-namespace saddlefield::meanfield {
+namespace saddlefield::numerics {
 
 using Indices = std::vector<Eigen::Index>;
 Indices first_indices(std::size_t count);
@@ -47,4 +47,4 @@ struct RowBasis {
 std::optional<RowBasis> row_basis(const std::function<Matrix()>& draw_columns,
                                   const CompressionGoal& goal);
 
-}  // namespace saddlefield::meanfield
+}  // namespace saddlefield::numerics

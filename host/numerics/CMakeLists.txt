@@ -1,0 +1,1 @@
+sf_module(numerics Eigen3::Eigen)
