@@ -14,8 +14,8 @@ Points = NDArray[np.float64]
 Peer = Callable[[Points, Points], float]
 
 
-def _pot_in_the_plane(a: Points, b: Points) -> object:
-    return ot.emd2([], [], ot.dist(a, b, metric="euclidean"), numItermax=10**9)
+def _pot_in_the_plane(a: Points, b: Points) -> float:
+    return float(ot.emd2([], [], ot.dist(a, b, metric="euclidean"), numItermax=10**9))
 
 
 def _compare(
