@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/initial.hpp"
 #include "engine/step_size.hpp"
@@ -137,6 +138,10 @@ Engine::Rung& Engine::rung(std::size_t index) {
   needs.resident =
       device_->is_gpu() && !needs.couples && !plan.uses_products && clouds_.world().size() == 1 &&
       plan::Cost(plan, {}).step(experiment_.x.n, experiment_.y.n) < kLongestResidentStep;
+  if (plan.sweeps() && !device_->is_gpu()) {
+    needs.useful_columns = static_cast<int>(
+        std::bit_ceil(std::clamp<std::size_t>(experiment_.y.n, 16, needs.useful_columns)));
+  }
   Rung& added =
       rungs_.emplace(&plan, Rung{{plan, needs.resident, device_->load(plan::emit(plan, needs))}})
           .first->second;

@@ -16,9 +16,10 @@ Index floor_to_power_of_two(Index count) {
 }
 
 /// Wide tiles with few rows: columns are the vector lanes, and rows are what threads share out.
-Bands cpu_bands(Index n, Index m) {
+/// Tiles that share columns need their own copies of y's sums, so many `sums` make tiles narrower.
+Bands cpu_bands(Index n, Index m, int sums) {
   constexpr Index kMostBands = 128;
-  const Index columns = std::min(floor_to_power_of_two(m / 1024), kMostBands);
+  const Index columns = std::min(floor_to_power_of_two(m / (sums > 48 ? 240 : 1024)), kMostBands);
   const Index rows =
       std::min(floor_to_power_of_two(n / (n < 4096 ? 96 : 256)), std::max(columns, kMostBands / 2));
   return {rows, columns};
@@ -64,7 +65,7 @@ Geometry::Geometry(const plan::Plan& plan, const Shapes& shapes) {
 
   const Index tile_rows = Index{kernels::kLanes} * plan::rows_per_lane(plan);
   const Bands bands = plan.setting.on_gpu ? gpu_bands(counts[0], counts[1], tile_rows)
-                                          : cpu_bands(counts[0], counts[1]);
+                                          : cpu_bands(counts[0], counts[1], plan.player[1].sums);
   const Index few = std::min(bands[0], bands[1]);
   const Index many = std::max(bands[0], bands[1]);
   const Bands slots_per_diagonal{bands[0] <= bands[1] ? many / few : 1,

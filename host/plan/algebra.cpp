@@ -1,5 +1,6 @@
 #include "plan/algebra.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <unordered_map>
@@ -39,6 +40,27 @@ std::optional<std::pair<double, Id>> literal_angle(const Graph& graph, Id id) {
   const auto factor = graph.constant_value(angle.scale);
   if (!factor) return std::nullopt;
   return std::pair{*factor, angle.atom};
+}
+
+/// Opens the long sums inside a sum where their terms merge with its own, as the two halves of a
+/// quadratic form's gradient do.
+Id with_sums_merged(Graph& graph, Id id) {
+  constexpr std::size_t kLongSum = 4;
+  const std::vector<Term> outer = graph.terms(id);
+  for (std::size_t k = 0; k < outer.size() && outer.size() > kLongSum; ++k) {
+    if (graph.op(outer[k].atom) != Op::kSum) continue;
+    const std::vector<Term> inner = graph.terms(outer[k].atom);
+    const auto is_new = [&](const Term& term) {
+      return !std::ranges::binary_search(outer, term.atom, {}, &Term::atom);
+    };
+    if (inner.size() < kLongSum || std::ranges::count_if(inner, is_new) > 1) continue;
+    std::vector<Term> merged = outer;
+    merged.erase(merged.begin() + static_cast<std::ptrdiff_t>(k));
+    for (const Term& term : inner)
+      merged.push_back({graph.multiply(outer[k].scale, term.scale), term.atom});
+    return graph.sum(merged);
+  }
+  return id;
 }
 
 }  // namespace
@@ -82,13 +104,14 @@ Id as_power_of_two(Graph& graph, Id exponential) {
 
 std::vector<Id> cheapen(Graph& graph, std::span<const Id> roots) {
   // Each rotation costs about one more rounding error, which bounds the useful multiple.
-  constexpr double kLargestMultiple = 32;
+  constexpr double kLargestMultiple = 64;
   std::unordered_map<Id, double> smallest;
   const std::vector<Id> plain = formula::rewrite(graph, roots, [&](Id id) {
     if (const auto angle = literal_angle(graph, id)) {
       double& factor = smallest.try_emplace(angle->second, HUGE_VAL).first->second;
       factor = std::min(factor, std::abs(angle->first));
     }
+    if (graph.op(id) == Op::kSum) return with_sums_merged(graph, id);
     return graph.op(id) == Op::kExp ? as_power_of_two(graph, id) : id;
   });
   return formula::rewrite(graph, plain, [&](Id id) {

@@ -56,7 +56,7 @@ class Algebra {
 /// A kExp node as a kExp2, whose factor can merge with others.
 Id as_power_of_two(Graph& graph, Id exponential);
 
-/// The same values for less work: exp becomes exp2, and the
+/// The same values for less work: exp becomes exp2, sums over the same terms merge, and the
 /// sines and cosines of multiples of one angle come from that angle's.
 std::vector<Id> cheapen(Graph& graph, std::span<const Id> roots);
 

@@ -17,12 +17,15 @@ double whole_packs(std::size_t n) {
 
 Cost::Cost(const Plan& plan, const SpectralSize& spectral) : particle{}, pair(0), fixed(150e-9) {
   constexpr double kNoiseAndMove = 85;
+  constexpr double kConversions = 30;
   const double own_width = plan.recipe.arithmetic == Arithmetic::kFloat ? 1 : 3;
   for (const int side : {0, 1}) {
     const Plan::Player& player = plan.player[side];
     const auto axes = static_cast<double>(player.axes.size());
     const auto terms = static_cast<double>(spectral.terms[side]);
     double instructions = kNoiseAndMove * static_cast<double>(plan.setting.domains[side].dim);
+    if (plan.recipe.arithmetic == Arithmetic::kFloat)
+      instructions += kConversions * static_cast<double>(plan.setting.domains[side].dim);
     for (const formula::Program* program : {&player.features, &player.gradient}) {
       instructions += program->cost() * own_width * (is_interpreted(plan, *program) ? 1.5 : 1);
     }

@@ -162,15 +162,16 @@ std::string emit(const Plan& plan, const Needs& needs) {
       "  using X = PlayerX;\n"
       "  using Y = PlayerY;\n"
       "  using Pair = PairNumber;\n"
-      "  static constexpr int kForms = {}, kChannels = {}, kRowsPerLane = {};\n"
+      "  static constexpr int kForms = {}, kChannels = {}, kRowsPerLane = {}, kUsefulColumns = "
+      "{};\n"
       "  static constexpr bool kUsesProducts = {}, kRemembers = {}, kCouples = {}, kResident = "
       "{};\n"
       "  SF_DEVICE static constexpr const Form& form(int q) {{ return kFormsOfGame[q]; }}\n"
       "  SF_INLINE static constexpr bool sweeps(int sides) {{ return sides == kBothSides ? {} : "
       "sides != 0 && {}; }}\n",
-      plan.forms.size(), plan.slopes.outputs, rows_per_lane(plan), plan.uses_products,
-      needs.remembers, needs.couples, needs.resident, plan.sweeps() && needs.both_sides,
-      plan.sweeps() && needs.one_side);
+      plan.forms.size(), plan.slopes.outputs, rows_per_lane(plan), needs.useful_columns,
+      plan.uses_products, needs.remembers, needs.couples, needs.resident,
+      plan.sweeps() && needs.both_sides, plan.sweeps() && needs.one_side);
   return text + formula_type(plan, plan.slopes, "Slopes") +
          "};\n}\nSF_EXPORT(saddlefield::kernels::Game)\n";
 }

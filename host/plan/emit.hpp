@@ -13,6 +13,8 @@ struct Needs {
   bool remembers = false;
   bool couples = false;
   bool resident = false;  ///< On a GPU, the kernel that keeps a small replica in one block.
+  /// On a CPU, how many of y's particles are worth taking at once: 16, 32, 64 or 128.
+  int useful_columns = 128;
 };
 
 /// Rows that a GPU lane keeps in registers during the sweep.

@@ -89,8 +89,10 @@ Ladder::Ladder(const Experiment& experiment, formula::Game game, bool on_gpu)
 }
 
 void Ladder::add_separable() {
-  if (pair_arithmetic_ == Arithmetic::kMixed)
-    recipes_.push_back({.separates = true, .arithmetic = Arithmetic::kFloat});
+  constexpr Recipe kInFloat{.separates = true, .arithmetic = Arithmetic::kFloat};
+  // A very short formula gains less from float than converting to it costs.
+  if (pair_arithmetic_ == Arithmetic::kMixed && seconds(kInFloat) < seconds({.separates = true}))
+    recipes_.push_back(kInFloat);
   recipes_.push_back({.separates = true});
 }
 

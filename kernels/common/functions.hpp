@@ -1,8 +1,9 @@
 #pragma once
 
 // The functions of the formula language, for any number type V, without branches or tables.
-// The polynomials are minimax fits. Subnormal numbers lose their digits. With eps the type's
-// machine epsilon, tests/kernels holds each function to the bound that its comment states.
+// The polynomials are minimax fits or Taylor series. Subnormal numbers lose their digits. With eps
+// the type's machine epsilon, tests/kernels holds each function to the bound that its comment
+// states.
 
 #include "kernels/common/team.hpp"
 
@@ -260,17 +261,34 @@ SF_DEVICE V cosh(const V& u) {
   return V(0.5) * (rise + inverse(rise));
 }
 
+/// exp(-2 |u|), and 1 over 1 plus that. The compiler shares them between tanh and its slope.
+template <class V>
+struct Saturation {
+  V fall;
+  V share;
+
+  SF_DEVICE explicit Saturation(const V& u)
+      : fall(exp2(V(-2 * kLog2E) * abs(u))), share(inverse(V(1) + fall)) {}
+};
+
 template <class V>
 SF_DEVICE V tanh(const V& u) {
-  const V fall = expm1(V(-2) * abs(u));
-  return with_sign_of(u, quotient(abs(fall), fall + V(2)));
+  const Saturation<V> far(u);
+  const V z = u * u;
+  V series;
+  if constexpr (kIsFloat<V>) {
+    series = polynomial(z, 1, -1.0 / 3, 2.0 / 15, -17.0 / 315);
+  } else {
+    series = polynomial(z, 1, -1.0 / 3, 2.0 / 15, -17.0 / 315, 62.0 / 2835, -1382.0 / 155925,
+                        21844.0 / 6081075, -929569.0 / 638512875, 6404582.0 / 10854718875);
+  }
+  return where(z < V(0.03), u * series, with_sign_of(u, (V(1) - far.fall) * far.share));
 }
 
 template <class V>
 SF_DEVICE V sech2(const V& u) {
-  const V fall = exp2(V(-2 * kLog2E) * abs(u));
-  const V half = V(0.5) * fall + V(0.5);
-  return quotient(fall, half * half);
+  const Saturation<V> far(u);
+  return V(4) * far.fall * (far.share * far.share);
 }
 
 template <class V>

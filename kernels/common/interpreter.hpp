@@ -55,7 +55,7 @@ struct Interpreted {
   template <class V, class Port>
   SF_DEVICE static void run(const Code& code, Port& port) {
     SF_WORKSPACE V workspace[room_for(kSlots)];
-    V* slots = workspace;
+    V* slots = pinned(workspace);
     const auto fetch = [&](int location) SF_LAMBDA {
       return location < 0 ? V(code.uniforms[~location]) : slots[location];
     };
@@ -63,12 +63,9 @@ struct Interpreted {
       const Instruction next = code.instructions[at];
       const int* operands = code.operands + next.first;
       if (next.op == Op::kSum) {
-        V sum(0);
-        for (int k = 0; k < next.count; k += 2) {
-          const V scale(code.uniforms[~operands[k]]);
-          sum = operands[k + 1] < 0 ? sum + scale : sum + scale * slots[operands[k + 1]];
-        }
-        slots[next.target] = sum;
+        slots[next.target] = sum(code.uniforms, operands, next.count, slots);
+      } else if (next.op == Op::kMultiply && operands[0] >= 0 && operands[1] >= 0) {
+        slots[next.target] = slots[operands[0]] * slots[operands[1]];
       } else if (next.op == Op::kOutput) {
         port.put(next.target, fetch(operands[0]));
       } else if (next.op == Op::kLocal) {
@@ -84,6 +81,28 @@ struct Interpreted {
   }
 
  private:
+  /// Operands come as a scale and a slot. Only the first term can be a scale alone.
+  template <class V>
+  SF_DEVICE static V sum(const double* uniforms, const int* operands, int count, const V* slots) {
+    const auto term = [&](int k)
+                          SF_LAMBDA { return V(uniforms[~operands[k]]) * slots[operands[k + 1]]; };
+    V total = operands[1] < 0 ? V(uniforms[~operands[0]]) : term(0);
+    int k = 2;
+    // Separate chains hide each other's latency.
+    if (count >= 18) {
+      V others[3] = {V(0), V(0), V(0)};
+      for (; k + 8 <= count; k += 8) {
+        total = term(k) + total;
+        others[0] = term(k + 2) + others[0];
+        others[1] = term(k + 4) + others[1];
+        others[2] = term(k + 6) + others[2];
+      }
+      total = (total + others[0]) + (others[1] + others[2]);
+    }
+    for (; k < count; k += 2) total = term(k) + total;
+    return total;
+  }
+
   template <class V>
   SF_FUNCTION static void call(Op op, const V& u, const V& v, V& result) {
     apply<kUsed>(op, u, v, result);

@@ -73,7 +73,7 @@ class Mover {
     const bool remembers = (task_.flags & kRemembers) != 0;
     if (steps) set_pace();
     SF_WORKSPACE typename Moments::Storage storage;
-    Moments moments(storage, P::kAxes == 0 ? P::kMoments : flock_.moment_count,
+    Moments moments(*pinned(&storage), P::kAxes == 0 ? P::kMoments : flock_.moment_count,
                     (remembers || drifts ? flock_.report : flock_.partials) + chunk, flock_.chunks);
     Total strays;
     strays.clear();
@@ -212,7 +212,7 @@ SF_DEVICE void move(const Replica& replica, const Task& task, int team) {
   if (!is_due(replica, task)) return;
   with_chunk<G>(replica, task, team, [&]<class P>(P, int chunk) SF_LAMBDA {
     SF_WORKSPACE Basis<P> basis;
-    Mover<P>(replica, task, basis).run(chunk);
+    Mover<P>(replica, task, *pinned(&basis)).run(chunk);
   });
 }
 

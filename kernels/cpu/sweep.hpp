@@ -41,10 +41,13 @@ class Sweep {
   using T = typename G::Pair;
   using Vector = Native<T>;
 
-  // Sizes measured on AMD Zen 4, with AVX-512 and with AVX2.
+  // Sizes measured on AMD Zen 4 and Zen 5, with AVX-512 and with AVX2.
   static constexpr int kWidth = kNativeLanes<T>;
-  /// Vectors of columns that go through the pair formula together.
-  static constexpr int kWays = 4;
+  /// Vectors of columns that go through the pair formula together. More hide more latency, but
+  /// need registers that fused sums or further channels would take.
+  static constexpr bool kHasRoom =
+      kVectorBytes == 64 && sizeof(T) == 4 && G::kChannels == 1 && smaller(X::kSums, Y::kSums) > 3;
+  static constexpr int kWays = smaller(G::kUsefulColumns / kWidth, kHasRoom ? 8 : 4);
   /// A form wider than this is computed beforehand, as a matrix product.
   static constexpr int kWidestInline = kVectorBytes == 64 ? 4 : 2;
   static constexpr bool kManyFeatures = Y::kFeatures > 24;
@@ -234,7 +237,7 @@ class Sweep {
 
   SF_INLINE void compute_form(const Form& form, const Code& code, int rows, int start, int vectors,
                               Buffer& values) {
-    constexpr int kAcross = kVectorBytes == 64 ? 4 : 2;
+    constexpr int kAcross = smaller(kWays, kVectorBytes == 64 ? 4 : 2);
     using Strip = Pack<T, kAcross>;
     for (int j = 0; j < vectors; j += kAcross) {
       for (int row = 0; row < rows; row += 4) {
@@ -311,9 +314,10 @@ class Sweep {
 
   template <int kCount>
   SF_FUNCTION void add_to_columns(const Tally strip, int rows, int start, int vectors) {
-    using Strip = Pack<T, depth_for(kCount)>;
+    constexpr int kAcross = smaller(kWays, depth_for(kCount));
+    using Strip = Pack<T, kAcross>;
     const Buffer& slopes = slopes_[strip.channel];
-    for (int j = 0; j < vectors; j += depth_for(kCount)) {
+    for (int j = 0; j < vectors; j += kAcross) {
       Strip sums[kCount];
       SF_UNROLL for (int k = 0; k < kCount; ++k) {
         sums[k] = Strip::from(numbers(&column_sums_[strip.first_sum + k][start + j]));

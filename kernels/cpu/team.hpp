@@ -17,6 +17,13 @@ namespace saddlefield::kernels {
 
 constexpr bool kHasFastExp2 = false;
 
+/// Keeps the compiler from calling the loader for a workspace's address at each use.
+template <class T>
+SF_INLINE T* pinned(T* workspace) {
+  asm("" : "+r"(workspace));
+  return workspace;
+}
+
 template <class T>
 using Lanes = Pack<T, kLanes / kNativeLanes<T>>;
 

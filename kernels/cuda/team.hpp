@@ -26,6 +26,11 @@ constexpr bool kHasScaling = false;
 template <class T>
 using Lanes = T;
 
+template <class T>
+SF_DEVICE T* pinned(T* workspace) {
+  return workspace;
+}
+
 constexpr int kTeamThreads = kLanes;
 SF_DEVICE int team_rank() { return static_cast<int>(threadIdx.x % kLanes); }
 SF_DEVICE void team_sync() { __syncwarp(); }
