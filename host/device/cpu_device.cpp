@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "device/compiler.hpp"
+#include "device/contention.hpp"
 #include "device/kernel_text.hpp"
 #include "kernels/common/initial.hpp"
 #include "saddlefield/error.hpp"
@@ -55,11 +56,14 @@ class CpuRoutine : public Routine {
     const bool replicas_fill_threads =
         std::ssize(replicas) % threads == 0 || std::ssize(replicas) >= 4L * threads;
     shares_teams_ = threads > 1 && longest > kShortestShared && !replicas_fill_threads;
+    contention_ = Contention(seconds_ * static_cast<double>(replicas.size()));
   }
 
   void run(std::uint64_t repeats) override {
     if (shares_teams_) {
-      run_together(repeats);
+      contention_.run(
+          repeats, [&](std::uint64_t count) { run_together(count); },
+          [&](std::uint64_t count) { run_alone(replicas_, count); });
     } else if (threads_ > 1 && replicas_.size() > 1 &&
                seconds_ * static_cast<double>(repeats * replicas_.size()) > kShortestShared) {
       // Coupled replicas wait for each other after every launch, so one thread takes both.
@@ -116,6 +120,7 @@ class CpuRoutine : public Routine {
   int threads_;
   double seconds_ = 0;
   bool shares_teams_;
+  Contention contention_{0};
 };
 
 class CpuModule : public Module {

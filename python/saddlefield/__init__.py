@@ -7,9 +7,7 @@ a dict of the same shape, in which NumPy arrays may stand in for files.
 >>> result.x, result.diagnostics["w1_x"], result.plot()
 """
 
-import os
-
-from . import _core
+from . import _runtime
 from .commands import (
     certify,
     couple,
@@ -49,7 +47,4 @@ __all__ = [
     "run",
     "sweep",
 ]
-__version__: str = _core.version
-
-# A forked child would wait for ever on OpenMP threads that it does not have.
-os.register_at_fork(before=_core.end_threads)
+__version__ = _runtime.version

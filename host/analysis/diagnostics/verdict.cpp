@@ -1,6 +1,7 @@
 #include "analysis/diagnostics/verdict.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -42,7 +43,7 @@ std::string headline(const Verdict& verdict) {
   if (verdict.rate) {
     return fmt::format("{}, at the rate {:.3g} in {}", kind, *verdict.rate, verdict.signal);
   }
-  return kind;
+  return fmt::format("{}. {}", kind, fmt::join(verdict.evidence, " "));
 }
 
 Verdict judge(const io::Table& rows, const Setting& setting, const HalfStep& half_step) {

@@ -34,6 +34,7 @@ std::string kind_name(Verdict::Kind kind);
 /// run.json's `verdict`: kind, evidence, and whichever of the other fields are set.
 io::Value to_value(const Verdict& verdict);
 /// One line for a terminal, such as "cycling, with period 7.48 and amplitude 0.817 in sin_x".
+/// A verdict with no figure gives its evidence.
 std::string headline(const Verdict& verdict);
 
 /// A request to go on from the end of a run at half its step, to tell a cycle of the game from
