@@ -16,7 +16,7 @@
 namespace saddlefield::run {
 namespace {
 
-/// Gives the experiment a constant tick and a row spacing, and returns the ticks in the run.
+/// Gives the experiment a constant tick, and returns the ticks in the run.
 std::uint64_t settle_ticks(Experiment& experiment) {
   Dynamics& dynamics = experiment.dynamics;
   if (dynamics.dt && !dynamics.dt->formula.empty() && dynamics.steps) {
@@ -37,12 +37,18 @@ std::uint64_t settle_ticks(Experiment& experiment) {
   if (ticks > static_cast<double>(io::kMostSteps)) {
     throw InputError(experiment.where("dynamics.time") + " is over the limit of 1e15 times dt.");
   }
-  const std::uint64_t steps = dynamics.steps.value_or(static_cast<std::uint64_t>(ticks));
-  if (!experiment.output.every) {
-    // A row of a flow costs about as much as one of its own steps, which are few.
-    experiment.output.every = default_row_spacing(steps, dt, 1, 0);
-  }
-  return steps;
+  return dynamics.steps.value_or(static_cast<std::uint64_t>(ticks));
+}
+
+std::uint64_t flow_row_spacing(std::uint64_t ticks, double dt, bool costly_rows) {
+  // A cheap row costs about as much as one of the flow's own steps, which are few. Costly ones are
+  // kept to about fifty, or to one in each unit of time.
+  constexpr std::uint64_t kCostlyRows = 50;
+  const std::uint64_t usual = default_row_spacing(ticks, dt, 1, 0);
+  const auto in_a_unit = static_cast<std::uint64_t>(std::clamp(1 / dt, 1.0, 1e15));
+  return usual * (costly_rows
+                      ? std::max<std::uint64_t>(1, std::min(ticks / kCostlyRows, in_a_unit) / usual)
+                      : 1);
 }
 
 class FlowProcess final : public Process {
@@ -53,6 +59,10 @@ class FlowProcess final : public Process {
         step_(step),
         flow_(std::move(flow)),
         observer_(experiment_, flow_) {
+    if (!experiment_.output.every) {
+      experiment_.output.every = flow_row_spacing(
+          total_steps_, experiment_.dynamics.dt.value_or(Schedule{}).value, observer_.is_costly());
+    }
     // The last tick of a run that is now being extended may have been a short one.
     flow_.advance_to(std::max(time_at(step_), flow_.time()));
   }

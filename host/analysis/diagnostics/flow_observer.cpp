@@ -10,6 +10,7 @@
 #include "analysis/diagnostics/grid_reply.hpp"
 #include "analysis/diagnostics/instruments.hpp"
 #include "analysis/diagnostics/plane_bins.hpp"
+#include "analysis/distance/tasks.hpp"
 #include "analysis/meanfield/flow.hpp"
 
 namespace saddlefield::diagnostics {
@@ -147,9 +148,11 @@ struct FlowObserver::Parts {
       : wanted(wanted_by(experiment)),
         offered(offered_by(experiment, flow, wanted)),
         layout(experiment, 1, wanted, offered),
-        setting(layout.setting()) {
+        setting(layout.setting()),
+        threads(transport::usable_threads(experiment.compute.threads)) {
     const meanfield::GridEquilibrium* equilibrium = flow.equilibrium();
     if (equilibrium == nullptr) return;
+    transports_in_a_plane = (wanted.w1 || wanted.w2) && meanfield::has_plane(flow.game());
     setting.linear = flow.game().quadratic() && flow.law(Side::kX).grid.is_window() &&
                      flow.law(Side::kY).grid.is_window();
     for (const Side side : meanfield::kSides) {
@@ -192,6 +195,8 @@ struct FlowObserver::Parts {
   Offered offered;
   Layout layout;
   Setting setting;
+  int threads;
+  bool transports_in_a_plane = false;
   meanfield::Pair<std::optional<io::GridLaw>> laws;
   meanfield::Pair<std::optional<LawRuler>> rulers;
 };
@@ -204,12 +209,16 @@ FlowObserver::~FlowObserver() = default;
 
 const Columns& FlowObserver::columns() const { return parts_->layout.columns(); }
 Setting FlowObserver::setting() const { return parts_->setting; }
+bool FlowObserver::is_costly() const { return parts_->transports_in_a_plane; }
 std::optional<io::GridLaw> FlowObserver::equilibrium(Side side) const { return parts_->laws[side]; }
 
 std::vector<double> FlowObserver::row(std::uint64_t step, double time,
                                       const meanfield::Flow& flow) {
-  ReplicaValues values{{parts_->measure(flow, Side::kX), parts_->measure(flow, Side::kY)}, {}};
   const formula::Game& game = flow.game();
+  ReplicaValues values;
+  transport::for_each_task(2, is_costly() ? parts_->threads : 1, [&](std::size_t k) {
+    values.players[meanfield::kSides[k]] = parts_->measure(flow, meanfield::kSides[k]);
+  });
   for (std::size_t k = 0; k < game.observable_count(); ++k) {
     const Law& law = flow.law(game.observable_side(k));
     values.observables.push_back(law.mean(game.observe(k, law.grid.points())));

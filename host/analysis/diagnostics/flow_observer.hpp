@@ -26,6 +26,8 @@ class FlowObserver {
   ~FlowObserver();
 
   [[nodiscard]] const Columns& columns() const;
+  /// Whether a row takes far longer than a step of the flow.
+  [[nodiscard]] bool is_costly() const;
   /// One value a column.
   [[nodiscard]] std::vector<double> row(std::uint64_t step, double time,
                                         const meanfield::Flow& flow);

@@ -307,7 +307,9 @@ void require_finite(double beta, const std::string& place) {
 void require_grids(const formula::Game& game, double beta) {
   require_finite(beta);
   for (const Side side : kSides) {
-    if (const auto reason = why_no_grid(game.domain(side), side)) throw InputError(*reason);
+    if (const auto reason = why_no_grid(game.domain(side), side)) {
+      throw InputError(*reason + " Such a game can only be run with particles.");
+    }
   }
 }
 
