@@ -62,7 +62,7 @@ class Basis {
       value[1] = angle.cosine();
       value[2] = angle.sine();
     } else {
-      value[1] = where(abs(t) <= V(1 + 1e-12), t, V(kNotANumber));
+      value[1] = where(abs(t) <= V(1 + 1e-12), t, V(not_a_number()));
     }
     const V twice = V(2) * value[1];
     if constexpr (kPeriodic) {

@@ -12,8 +12,9 @@ namespace saddlefield::kernels {
 constexpr double kPi = 3.141592653589793;
 constexpr double kLn2 = 0.6931471805599453;
 constexpr double kLog2E = 1.4426950408889634;
-constexpr double kInfinity = __builtin_bit_cast(double, Wide{0x7ff} << 52);
-constexpr double kNotANumber = __builtin_bit_cast(double, Wide{0xfff} << 51);
+
+SF_INLINE double infinity() { return reinterpret<double>(Wide{0x7ff} << 52); }
+SF_INLINE double not_a_number() { return reinterpret<double>(Wide{0xfff} << 51); }
 
 template <class V>
 using FormatOf = Format<ElementOf<V>>;
@@ -182,8 +183,8 @@ SF_DEVICE V log_of_normal(const V& u) {
 
 template <class V>
 SF_DEVICE V log(const V& u) {
-  const V not_positive = where(u == V(0), V(-kInfinity), V(kNotANumber));
-  return where(V(0) < u, where(u == V(kInfinity), u, log_of_normal(u)), not_positive);
+  const V not_positive = where(u == V(0), V(-infinity()), V(not_a_number()));
+  return where(V(0) < u, where(u == V(infinity()), u, log_of_normal(u)), not_positive);
 }
 
 /// An angle as a whole number of half turns and a rest of at most a quarter turn. Sine and cosine
@@ -308,7 +309,7 @@ template <class V>
 SF_DEVICE V pow(const V& u, const V& v) {
   const V size = where(v == V(0), V(1), exp2(v * V(kLog2E) * log(abs(u))));
   const V parity = v - V(2) * floor(V(0.5) * v);
-  const V negative = where(parity == V(0), V(1), where(parity == V(1), V(-1), V(kNotANumber)));
+  const V negative = where(parity == V(0), V(1), where(parity == V(1), V(-1), V(not_a_number())));
   return size * where(u < V(0), negative, V(1));
 }
 

@@ -18,7 +18,12 @@ SF_INLINE To convert(T value) {
 
 template <class To, class T>
 SF_INLINE To reinterpret(T value) {
-  return __builtin_bit_cast(To, value);
+  // The NVRTC of CUDA 12 has no bit_cast. Every compiler of ours defines this use of a union.
+  const union {
+    T from;
+    To to;
+  } bits{value};
+  return bits.to;
 }
 
 template <class T>

@@ -14,12 +14,12 @@ SF_FUNCTION inline void report_bounds(const Flock& flock, int rows, int chunk) {
   using V = Lanes<double>;
   const Range range(flock, chunk);
   for (int k = 0; k < rows; ++k) {
-    V least[2] = {V(kInfinity), V(kInfinity)};
+    V least[2] = {V(infinity()), V(infinity())};
     for (Index first = range.begin; first < range.end; first += kLanes) {
       const V read = load(flock.cloud[0] + k * flock.stride + first);
       const V u = where(lane_numbers<double>() < V(static_cast<double>(flock.n - first)), read,
                         first_lane(read));
-      least[0] = at_most(least[0], where(abs(u) < V(kInfinity), u, V(-kInfinity)));
+      least[0] = at_most(least[0], where(abs(u) < V(infinity()), u, V(-infinity())));
       least[1] = at_most(least[1], -u);
     }
     for (int end = 0; end < 2; ++end) {

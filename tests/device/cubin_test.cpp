@@ -63,8 +63,12 @@ TEST_P(Cubins, CompileWithoutSpills) {
   const plan::Plan plan(game.model(), {{variant.domain, variant.domain}, variant.weighted, true},
                         variant.recipe);
   const std::string source = std::string(cuda_kernel_text()) + plan::emit(plan, variant.needs);
+  std::vector<std::string> options{"--ptxas-options=-v"};
+  // Later versions cache a cubin without its report.
+  if (std::stod(describe_nvrtc().substr(sizeof "NVRTC")) >= 12.9)
+    options.emplace_back("--no-cache");
   for (const int architecture : {80, 90}) {
-    const Cubin cubin = compile_cubin(source, architecture, {"--ptxas-options=-v", "--no-cache"});
+    const Cubin cubin = compile_cubin(source, architecture, options);
     EXPECT_THAT(cubin.binary, testing::HasSubstr("sf_kernel_2"));
     std::istringstream log(cubin.log);
     int reports = 0;

@@ -18,8 +18,9 @@ constexpr double kSurvivingShare = 0.75;
 constexpr double kRerunError = 0.01;
 constexpr double kFewestRerunParticles = 2048;
 constexpr double kFewestRowsPerPeriod = 5;
-/// With fewer rows in a period, a flow's figures come from the rerun, whose rows are closer.
-constexpr double kRowsForFlowAccuracy = 20;
+/// With fewer rows in a period, the figures come from the rerun, whose rows are closer.
+constexpr double kRowsForParticles = 8;
+constexpr double kRowsForFlow = 20;
 constexpr double kMostRerunRows = 20'000;
 
 /// One signal's oscillation over the later part of its rows.
@@ -298,10 +299,11 @@ class CycleJudge {
       say(dt_ > 0 ? "The swings do not hold, so they are the step's own or a passing phase. Use "
                     "a smaller dt, or a longer run."
                   : "The swings do not hold, so they are a passing phase. Run for longer.");
-    } else if (same_period && (dt_ > 0 || seen.period >= kRowsForFlowAccuracy * spacing_)) {
+    } else if (same_period &&
+               seen.period >= (dt_ > 0 ? kRowsForParticles : kRowsForFlow) * spacing_) {
       conclude(seen, rows_);
     } else {
-      conclude(late_swings(rerun_signals_).value_or(*again), rerun_rows_);
+      conclude(same_period ? *again : late_swings(rerun_signals_).value_or(*again), rerun_rows_);
     }
   }
 

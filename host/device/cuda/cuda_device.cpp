@@ -1,5 +1,6 @@
 #include "device/cuda/cuda_device.hpp"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
@@ -8,6 +9,7 @@
 #include "device/cache.hpp"
 #include "device/cuda/cublas.hpp"
 #include "device/cuda/nvrtc.hpp"
+#include "device/cuda/shared_library.hpp"
 #include "device/gpu.hpp"
 #include "kernels/cuda/initial.hpp"
 #include "saddlefield/error.hpp"
@@ -45,36 +47,48 @@ cudaDeviceProp current_gpu() {
   return properties;
 }
 
+/// On the driver's interface, since the runtime's can load a cubin only from CUDA 12.8 on.
 class CudaKernels : public GpuKernels {
  public:
   /// The driver may read the image lazily, so it is kept.
   CudaKernels(std::string cubin, cudaStream_t stream) : cubin_(std::move(cubin)), stream_(stream) {
-    check_cuda(
-        cudaLibraryLoadData(&library_, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-        "load the kernels");
+    check(SF_CALL(driver_, cuLibraryLoadData, &library_, cubin_.data(), nullptr, nullptr, 0,
+                  nullptr, nullptr, 0),
+          "load the kernels");
   }
   CudaKernels(const CudaKernels&) = delete;
   CudaKernels& operator=(const CudaKernels&) = delete;
   ~CudaKernels() override {
     cudaStreamSynchronize(stream_);
-    cudaLibraryUnload(library_);
+    SF_CALL(driver_, cuLibraryUnload, library_);
   }
 
   void launch(const std::string& name, std::array<unsigned, 2> grid, unsigned threads,
               void** arguments) override {
-    cudaKernel_t& kernel = kernels_[name];
+    CUkernel& kernel = kernels_[name];
     if (kernel == nullptr)
-      check_cuda(cudaLibraryGetKernel(&kernel, library_, name.c_str()), "find a kernel");
-    check_cuda(cudaLaunchKernel(static_cast<const void*>(kernel), dim3(grid[0], grid[1]),
-                                dim3(threads), arguments, 0, stream_),
-               "launch a kernel");
+      check(SF_CALL(driver_, cuLibraryGetKernel, &kernel, library_, name.c_str()), "find a kernel");
+    // A kernel that is cast to a function takes its context from the stream.
+    check(launch_(reinterpret_cast<CUfunction>(kernel), grid[0], grid[1], 1, threads, 1, 1, 0,
+                  stream_, arguments, nullptr),
+          "launch a kernel");
   }
 
  private:
+  void check(CUresult status, std::string_view action) const {
+    if (status == CUDA_SUCCESS) return;
+    const char* reason = nullptr;
+    SF_CALL(driver_, cuGetErrorString, status, &reason);
+    throw Error(fmt::format("CUDA could not {}: {}.", action,
+                            reason == nullptr ? "unknown error" : reason));
+  }
+
+  SharedLibrary driver_{"libcuda.so.1", "The NVIDIA driver"};
+  decltype(&cuLaunchKernel) launch_ = driver_.get<decltype(cuLaunchKernel)>("cuLaunchKernel");
   std::string cubin_;
   cudaStream_t stream_;
-  cudaLibrary_t library_ = nullptr;
-  std::map<std::string, cudaKernel_t> kernels_;
+  CUlibrary library_ = nullptr;
+  std::map<std::string, CUkernel> kernels_;
 };
 
 /// All work goes through one stream, which never waits for another thread's.

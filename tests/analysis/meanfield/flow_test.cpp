@@ -44,6 +44,14 @@ TEST(FlowSolver, TheDoubleWellCyclesConvergesOrSticks) {
             "metastable");
 }
 
+// The variance swings twice in each period, and must not be taken for the cycle.
+TEST(FlowSolver, SparseRowsGiveTheSameCycle) {
+  for (const char* spacing : {"output.every=50", "output.every=200"}) {
+    const io::Value cycle = verdict_of(example("double_well", {spacing}));
+    EXPECT_NEAR(cycle["period"].real(), 4.402, 0.003 * 4.402) << spacing;
+  }
+}
+
 TEST(FlowSolver, AQuadraticGameKeepsItsGaussianLaw) {
   const commands::Result result = commands::flow(Document::from_toml(R"(
       payoff = "x^2/2 + x*y - y^2/2"
