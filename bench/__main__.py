@@ -21,6 +21,7 @@ CPU_SUITES = (
     "scaling",
     "startup",
     "sweep",
+    "ranks",
     "commands",
     "overhead",
     "distances",

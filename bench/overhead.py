@@ -1,4 +1,4 @@
-"""What the Python package adds to a call and to a run."""
+"""What the Python package, checkpoints and default diagnostics add to a run."""
 
 import timeit
 from collections.abc import Iterator
@@ -27,3 +27,9 @@ def rows(settings: Settings) -> Iterator[Row]:
     python = best_seconds(lambda: sf.run(large, folder, force=True, progress=False), patience)
     case = f"Python, a whole run, N = {large['x']['n']:,}"
     yield Row(case, python, {"the program": program}, 1 / 1.02)
+
+    large["dynamics"]["steps"] *= 10
+    spent = ours.command("run", large, settings, "-o", folder, "--force")["seconds"]
+    for part, share in (("checkpoints", 0.02), ("diagnostics", 0.25)):
+        case = f"{part.capitalize()} of a default run, N = {large['x']['n']:,}"
+        yield Row(case, spent[part], {"the whole run": spent["total"]}, 1 / share)

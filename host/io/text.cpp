@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "saddlefield/error.hpp"
 
@@ -58,6 +59,10 @@ std::string excerpt(std::string_view text) {
   std::string start(text.substr(0, size));
   std::replace_if(
       start.begin(), start.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  // The JSON writer replaces bytes that are not UTF-8.
+  using Json = nlohmann::json;
+  start = Json::parse(Json(start).dump(-1, ' ', false, Json::error_handler_t::replace))
+              .get<std::string>();
   return size < text.size() ? start + "..." : start;
 }
 

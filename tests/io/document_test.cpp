@@ -128,6 +128,11 @@ TEST(Document, ASyntaxErrorNamesItsLikelyCause) {
               HasSubstr("limit on nesting"));
 }
 
+TEST(Document, AMessageAboutAnotherEncodingIsItselfUtf8) {
+  EXPECT_THAT(message_of([] { Document::from_toml("# caf\xE9\n"); }),
+              testing::AllOf(HasSubstr("caf\uFFFD"), HasSubstr("Save the file as UTF-8")));
+}
+
 TEST(Document, AWindowsEditorChangesNothing) {
   std::string text = "\xEF\xBB\xBF";
   for (const char c : std::string(kLeast))
