@@ -28,9 +28,11 @@ def rows(settings: Settings) -> Iterator[Row]:
         print("The ranks suite needs mpirun.", file=sys.stderr)
         return
     n = 5000 if settings.quick else 50_000
-    pairwise = GAUSS3.experiment(n, method="pairwise") | {"output": {"diagnostics": []}}
+    pairwise = GAUSS3.experiment(n, method="pairwise")
+    pairwise["output"] = {"diagnostics": []}
     pairwise["dynamics"]["steps"] = 20
     yield _compare(f"20 pairwise steps, N = {n:,}", "run", pairwise, settings)
-    sweep = torus_game(2000) | {"sweep": {"dynamics.beta": {"from": 2, "to": 40, "count": 64}}}
+    sweep = torus_game(2000)
+    sweep["sweep"] = {"dynamics.beta": {"from": 2, "to": 40, "count": 64}}
     sweep["dynamics"]["steps"] = n // 5
     yield _compare("a sweep of 64 points, N = 2,000", "sweep", sweep, settings)
