@@ -236,10 +236,6 @@ struct Flow::Parts {
           point->time));
     }
     Stepper::Step step = try_step(point->step);
-    if (getenv("MFD"))
-      fmt::print(stderr, "t={:.4g} h={:.3g} err={:.2g} chg={:.2g} {} {} cost={}\n", point->time,
-                 point->step, step.error, step.change, fmt::join(point->grids.x.shape(), "x"),
-                 fmt::join(point->grids.y.shape(), "x"), payoff->cost());  // DBG
     const double ratio = step.error < HUGE_VAL ? allowed_error(step) / step.error : 0;
     const double next_step =
         point->step * std::clamp(0.87 * std::pow(ratio, 1.0 / Stepper::kOrder), 0.1, 4.0);

@@ -115,15 +115,6 @@ class GridSolver {
     NewtonResult result =
         newton(payoff, beta, std::move(start), tolerance < kRoughly ? 1e-3 * tolerance : 0.01);
     now_ = std::move(result.equilibrium);
-    if (getenv("MFD"))
-      fmt::print(stderr,
-                 "{:.2f}s b={:.4g} tol={:.1g} it={} err={:.1g} {} [{:.3g},{:.3g}] {} "
-                 "[{:.3g},{:.3g}] rank={} cost={} rough={}\n",
-                 clock() * 1e-6, beta, tolerance, result.iterations, now_->error,
-                 fmt::join(grids().x.shape(), "x"), grids().x.axes()[0].low(),
-                 grids().x.axes()[0].high(), fmt::join(grids().y.shape(), "x"),
-                 grids().y.axes()[0].low(), grids().y.axes()[0].high(), payoff.rank().value_or(0),
-                 payoff.cost(), payoff.is_rough());  // DBG
     return result.iterations;
   }
 
