@@ -114,6 +114,10 @@ std::vector<double> Game::table(std::span<const double> xs, std::span<const doub
   const std::size_t rows = xs.size() / parts_->dim(Side::kX);
   const std::size_t columns = ys.size() / parts_->dim(Side::kY);
   std::vector<double> values(rows * columns);
+  if (columns == 1) {
+    parts_->payoff({xs.data(), parts_->dim(Side::kX)}, {ys.data(), 0}, rows, values.data());
+    return values;
+  }
 #pragma omp parallel for if (static_cast <double>(operation_count() * values.size()) > \
                              kParallelWork)
   for (std::size_t i = 0; i < rows; ++i) {

@@ -70,7 +70,7 @@ class Lineariser {
 constexpr std::size_t kBlock = 32;
 using Block = std::array<double, kBlock>;
 
-/// A block of values, or one uniform read with a step of 0.
+/// A block of values, or one value read with a step of 0.
 struct Operand {
   const double* data;
   std::size_t step;
@@ -131,23 +131,28 @@ Evaluator::Evaluator(const Graph& graph, std::span<const Id> outputs,
 
 void Evaluator::operator()(Points x, Points y, std::size_t count, double* result) const {
   std::vector<Block> slots(program_.slots);
+  // A slot that depends only on a point that stands for all is computed once, and has stride 0.
+  std::vector<std::size_t> strides(program_.slots);
   for (std::size_t start = 0; start < count; start += kBlock) {
-    const std::size_t lanes = std::min(kBlock, count - start);
+    const std::size_t pairs = std::min(kBlock, count - start);
     for (const Instruction& step : program_.instructions) {
       const auto operand = [&](int k) {
         const int location = program_.operands[step.first + k];
         return location < 0 ? Operand{&uniforms_[~location], 0}
-                            : Operand{slots[location].data(), 1};
+                            : Operand{slots[location].data(), strides[location]};
       };
       if (step.op == Op::kOutput) {
         const Operand value = operand(0);
         double* column = result + start * program_.outputs + step.target;
-        for (std::size_t i = 0; i < lanes; ++i) column[i * program_.outputs] = value[i];
+        for (std::size_t i = 0; i < pairs; ++i) column[i * program_.outputs] = value[i];
         continue;
       }
+      const Points& points = step.op == Op::kX ? x : y;
+      bool varies = step.count == 0 && points.stride != 0;
+      for (int k = 0; k < step.count && !varies; ++k) varies = operand(k).step != 0;
+      const std::size_t lanes = varies ? pairs : 1;
       Block& target = slots[step.target];
       if (step.count == 0) {
-        const Points& points = step.op == Op::kX ? x : y;
         const Operand column{points.data + start * points.stride + step.first, points.stride};
         for (std::size_t i = 0; i < lanes; ++i) target[i] = column[i];
       } else if (is_function(step.op)) {
@@ -163,6 +168,7 @@ void Evaluator::operator()(Points x, Points y, std::size_t count, double* result
           for (std::size_t i = 0; i < lanes; ++i) target[i] += u[i] * v[i];
         }
       }
+      strides[step.target] = varies ? 1 : 0;
     }
   }
 }
