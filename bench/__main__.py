@@ -40,7 +40,7 @@ def _arguments() -> argparse.Namespace:
     add("--device", choices=("cpu", "cuda"), default="cpu")
     add("--build", type=Path, default=Path("build"), metavar="DIR")
     add("--save", type=Path, metavar="FILE", help="append each row to FILE as it is measured")
-    add("--show", type=Path, metavar="FILE", help="print the rows saved in FILE and run nothing")
+    add("--show", type=Path, metavar="FILE", help="print the median rows in FILE and run nothing")
     arguments = parser.parse_args()
     for suite in set(arguments.suites) - {*CPU_SUITES, "gpu"}:
         parser.error(f"there is no suite {suite!r}; the suites are {', '.join(CPU_SUITES)}, gpu")

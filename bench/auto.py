@@ -44,7 +44,8 @@ def _compare(workload: Workload, n: int, settings: Settings) -> Row:
         seconds = forced["pairwise"]
     else:
         seconds = ours.time_steps(workload.experiment(n), settings).step_seconds
-    return Row(f"auto, {workload.name}, worst at N = {n:,} ({method})", seconds, forced, 1 / 1.5)
+    peers = {f"{name} (N = {n:,})": cost for name, cost in forced.items()}
+    return Row(f"auto, {workload.name}", seconds, peers, 1 / 1.5)
 
 
 def rows(settings: Settings) -> Iterator[Row]:

@@ -65,9 +65,14 @@ def save(row: Row, path: Path) -> None:
 
 
 def load(path: Path) -> list[Row]:
-    """The rows that `save` appended. A case that was measured again keeps its last figures."""
-    rows = (Row(**json.loads(line)) for line in path.read_text().splitlines())
-    return list({row.case: row for row in rows}.values())
+    """The rows that `save` appended. Of a case's repeats, the one with the median ratio is kept."""
+    repeats: dict[str, list[Row]] = {}
+    for line in path.read_text().splitlines():
+        row = Row(**json.loads(line))
+        repeats.setdefault(row.case, []).append(row)
+    return [
+        sorted(rows, key=lambda row: row.ratio)[(len(rows) - 1) // 2] for rows in repeats.values()
+    ]
 
 
 def render(body: Iterable[list[str]], markdown: bool = False) -> str:
