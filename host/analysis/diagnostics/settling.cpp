@@ -256,7 +256,8 @@ class SettlingJudge {
       return;
     }
     const bool relaxed = relaxation_time_ > 0 && relaxation_time_ < duration / 5;
-    if (relaxed && measure.late() <= std::pow(2, measure.power) * measure.rest_level()) {
+    const bool near_rest = measure.late() <= std::pow(2, measure.power) * measure.rest_level();
+    if (relaxed && near_rest) {
       say("It has stopped falling, no barrier holds it, and the step and the interaction can "
           "scatter a cloud by that much.");
       verdict_.kind = Verdict::Kind::kConverged;
@@ -272,6 +273,13 @@ class SettlingJudge {
     if (relaxed && dt_ > 0 && measures_[0].power == 1 && measures_[0].late() < spread / 4) {
       say("It has stopped falling near an equilibrium that has no barrier, so the step or a slow "
           "mode holds it: try a smaller dt, or a longer run.");
+      return;
+    }
+    // Near the floor, the noise that a plateau allows can be most of a fall or a slow spiral.
+    const bool level =
+        measure.series.part(0.25).half_range() < 0.2 * measure.power * measure.late();
+    if (near_rest && measure.floor > 0 && !level) {
+      say("It is not level, and may still be falling slowly. Use more particles, or a longer run.");
       return;
     }
     verdict_.kind = Verdict::Kind::kMetastable;

@@ -97,6 +97,17 @@ TEST(Verdict, ADecayedMeanIsNotConvergence) {
   }
 }
 
+TEST(Verdict, ASlowFallNearTheFloorIsNotMetastability) {
+  // From 3.9 floors to 3.4 between the last two quarters, which is within the noise.
+  const Curve w1 = [](double t) { return 5.5 * kFloor * std::exp(-t / 180); };
+  const Verdict verdict =
+      judge(made_rows(100, 0.1, constant(0), w1), plain_setting(false, 1e6), no_rerun);
+  EXPECT_EQ(verdict.kind, Kind::kUndecided);
+  EXPECT_THAT(verdict.evidence, Contains(HasSubstr("more particles")));
+  const io::Table level = made_rows(100, 0.1, constant(0), constant(w1(90)));
+  EXPECT_EQ(judge(level, plain_setting(false, 1e6), no_rerun).kind, Kind::kMetastable);
+}
+
 TEST(Verdict, TheStepsOwnBiasIsNotMetastability) {
   const Verdict verdict =
       judge(made_rows(30, 0.1, constant(0), constant(2e-3), 1e-4), plain_setting(), no_rerun);
