@@ -39,7 +39,7 @@ VARIANTS: list[tuple[str, ...]] = [
     ("eta=5",),
     ("eta=20", "dt=0.002"),
     ("eta=0.2", "time=400"),
-    ("eta=0.05", "dt=0.04", "time=4000"),
+    ("eta=0.05", "dt=0.04", "time=20000"),
     ("eta=min(20, 1 + t/5)", "dt=0.002"),
     ("beta=min(20, 1 + t/5)",),
     ("algorithm=alternating",),
