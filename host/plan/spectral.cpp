@@ -43,6 +43,11 @@ class Fitter {
   Expansion fit() {
     sample_test_gradients();
     if (!std::isfinite(largest_gradient_)) return failed(kNotFinite);
+    bool is_smooth = true;
+    for_each_axis([&](int side, std::size_t a) {
+      while (is_smooth && is_too_coarse(side, a)) is_smooth = grow(side, a);
+    });
+    if (!is_smooth) return failed(kTooRough);
     const double allowed = request_.tolerance * largest_gradient_;
     double negligible = allowed / 20;
     double last_error = HUGE_VAL;
@@ -107,6 +112,35 @@ class Fitter {
     axis =
         AxisBasis(axis.interval(), std::min(most, static_cast<int>(axis.size() * factor + 1) | 1));
     return true;
+  }
+
+  /// Whether the coupling, on some line along an axis, plainly needs more functions than the axis
+  /// has. A few lines cost far less than the grid that would show the same.
+  [[nodiscard]] bool is_too_coarse(int side, std::size_t a) const {
+    constexpr int kLines = 8;
+    constexpr double kClearOfRounding = 1e-7;
+    const AxisBasis& axis = bases_[side][a];
+    const int size = axis.size();
+    Matrix values(size, kLines);
+    for (int line = 0; line < kLines; ++line) {
+      std::vector<double> nodes;
+      for (int j = 0; j < size; ++j) {
+        const auto point = std::span(tests_[side]).subspan(line * dim(side), dim(side));
+        nodes.insert(nodes.end(), point.begin(), point.end());
+        nodes[j * dim(side) + plan_.player[side].axes[a]] = axis.node(j);
+      }
+      std::array<formula::Points, 2> points;
+      points[side] = {nodes.data(), dim(side)};
+      points[1 - side] = {&tests_[1 - side][line * dim(1 - side)], 0};
+      coupling_(points[0], points[1], size, values.col(line).data());
+    }
+    if (!values.allFinite()) return false;
+    const double last = (numerics::from_rows(axis.analysis(), size, size).bottomRows(2) * values)
+                            .cwiseAbs()
+                            .maxCoeff();
+    return last > 1e-13 * values.cwiseAbs().maxCoeff() &&
+           last * axis.steepness(size) >
+               std::max(request_.tolerance, kClearOfRounding) * largest_gradient_;
   }
 
   void sample_test_gradients() {

@@ -54,6 +54,7 @@ TEST(Choice, AForcedMethodThatCannotBeMetSaysWhy) {
   EXPECT_THAT(refusal("tanh(x*y)", 1, Method::kSeparable),
               AllOf(HasSubstr("compute.method"), HasSubstr("finite-rank")));
   EXPECT_THAT(refusal("abs(x - y)", 1, Method::kSpectral), HasSubstr("kink"));
+  EXPECT_THAT(refusal("sum(abs(x - y))", 3, Method::kSpectral), HasSubstr("kink"));
   EXPECT_THAT(refusal("tanh(dot(x, y))", 4, Method::kSpectral), HasSubstr("3 coordinates"));
 }
 
