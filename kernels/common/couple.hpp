@@ -70,7 +70,7 @@ SF_BODY void couple_chunk(const Replica* copies, const Task& task, int chunk) {
       for (int draw = 0; draw < 2 * P::kDim; ++draw) {
         address.stream = stream_of(draw < P::kDim ? Stream::kMoveX : Stream::kCouplingX, P::kSide);
         address.coordinate = draw % P::kDim;
-        group_normals(address, first, normals[draw / P::kDim][draw % P::kDim]);
+        group_normals(address, first, flock.n - first, normals[draw / P::kDim][draw % P::kDim]);
       }
       address.coordinate = P::kDim;
       group_words(address, first, words);

@@ -123,7 +123,7 @@ class Mover {
       } else {
         group_normals({replica_.seed, stream_of(Stream::kMoveX, P::kSide), replica_.number,
                        noise_step_, static_cast<Word>(k)},
-                      flock_.first_particle + first, normals[k]);
+                      flock_.first_particle + first, flock_.n - first, normals[k]);
       }
     }
   }

@@ -27,12 +27,16 @@ SF_DEVICE void group_words(const Address& address, Index first_particle, Lanes<W
   random_words(address, static_cast<Word>(first_particle / 4), words);
 }
 
-/// One standard normal for each particle of a group, laid out as in `group_words`.
-SF_FUNCTION inline void group_normals(const Address& address, Index first_particle,
+/// One standard normal for each particle of a group, laid out as in `group_words`. If only `count`
+/// particles remain, the quarters past them may be left unset.
+SF_FUNCTION inline void group_normals(const Address& address, Index first_particle, Index count,
                                       Lanes<float> (&normals)[4]) {
   Lanes<Word> words[4];
   group_words(address, first_particle, words);
-  for (int q = 0; q < 4; q += 2) normal_pair(words[q], words[q + 1], normals[q], normals[q + 1]);
+  for (int q = 0; q < 4; q += 2) {
+    if (q == 0 || count > 2 * kLanes)
+      normal_pair(words[q], words[q + 1], normals[q], normals[q + 1]);
+  }
 }
 
 }  // namespace saddlefield::kernels
