@@ -29,6 +29,11 @@ def _square(x: Any, y: Any) -> Any:
     return ((x - y) ** 2).sum(0)
 
 
+def _square_by_product(x: Any, y: Any) -> Any:
+    u, v = x[:, :, 0].T, y[:, 0, :]
+    return (u * u).sum(1)[:, None] + (v * v).sum(0) - 2 * u @ v
+
+
 SPACE = Game(
     Workload("R^5", "log(1 + sqnorm(x - y))", 5),
     lambda xp, x, y: xp.log(1 + _square(x, y)),
@@ -46,6 +51,10 @@ GAMES = (
     Game(
         Workload("box in R^2", "exp(-sum(abs(x - y)))", 2, "box"),
         lambda xp, x, y: xp.exp(-xp.abs(x - y).sum(0)),
+    ),
+    Game(
+        Workload("R^784", "exp(-sqnorm(x - y)/1568)", 784),
+        lambda xp, x, y: xp.exp(-_square_by_product(x, y) / 1568),
     ),
     Game(
         Workload("24 terms in R^3", "sum(k/(k + sqnorm(x - y/k)) for k in range(1, 25))", 3),

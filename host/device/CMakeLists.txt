@@ -19,7 +19,7 @@ set(after_team functions noise interpreter domains totals basis particles move m
 list(TRANSFORM before_team PREPEND common/)
 list(TRANSFORM after_team PREPEND common/)
 sf_kernel_text(cpu_text ${before_team} cpu/pack cpu/primitives cpu/team ${after_team}
-  cpu/sweep cpu/entry)
+  cpu/blocks cpu/sweep cpu/wide_sweep cpu/entry)
 sf_kernel_text(cuda_text ${before_team} cuda/team ${after_team}
   cuda/sweep cuda/products cuda/launch cuda/entry)
 configure_file(kernel_text.cpp.in kernel_text.cpp @ONLY)

@@ -136,9 +136,9 @@ Engine::Rung& Engine::rung(std::size_t index) {
   const Stopwatch stopwatch(compile_seconds_);
   plan::Needs needs = scheme_.needs();
   needs.resident =
-      device_->is_gpu() && !needs.couples && !plan.uses_products && clouds_.world().size() == 1 &&
+      device_->is_gpu() && !needs.couples && !plan.uses_cublas() && clouds_.world().size() == 1 &&
       plan::Cost(plan, {}).step(experiment_.x.n, experiment_.y.n) < kLongestResidentStep;
-  if (plan.sweeps() && !device_->is_gpu()) {
+  if (plan.sweeps() && !plan.uses_products && !device_->is_gpu()) {
     needs.useful_columns = static_cast<int>(
         std::bit_ceil(std::clamp<std::size_t>(experiment_.y.n, 16, needs.useful_columns)));
   }

@@ -25,6 +25,12 @@ Bands cpu_bands(Index n, Index m, int sums) {
   return {rows, columns};
 }
 
+/// Square tiles of about a block of the wide sweep, and smaller ones where threads would go idle.
+Index wide_bands(Index count) {
+  return std::max(floor_to_power_of_two(count / 192),
+                  std::min<Index>(floor_to_power_of_two(count / 48), 4));
+}
+
 /// One register tile of rows, and columns narrow enough that the tiles fill a GPU.
 Bands gpu_bands(Index n, Index m, Index tile_rows) {
   constexpr Index kTilesWanted = 4096;
@@ -59,13 +65,14 @@ Geometry::Geometry(const plan::Plan& plan, const Shapes& shapes) {
   for (const int side : {0, 1}) {
     player[side].chunk_size = chunk_size(plan, side, counts[side]);
     player[side].chunks = static_cast<int>(divide_up(counts[side], player[side].chunk_size));
-    if (plan.uses_products) player[side].tile = std::min<Index>(counts[side], 4096);
+    if (plan.uses_cublas()) player[side].tile = std::min<Index>(counts[side], 4096);
   }
-  if (!plan.sweeps() || plan.uses_products) return;
+  if (!plan.sweeps() || plan.uses_cublas()) return;
 
   const Index tile_rows = Index{kernels::kLanes} * plan::rows_per_lane(plan);
-  const Bands bands = plan.setting.on_gpu ? gpu_bands(counts[0], counts[1], tile_rows)
-                                          : cpu_bands(counts[0], counts[1], plan.player[1].sums);
+  const Bands bands = plan.setting.on_gpu  ? gpu_bands(counts[0], counts[1], tile_rows)
+                      : plan.uses_products ? Bands{wide_bands(counts[0]), wide_bands(counts[1])}
+                                           : cpu_bands(counts[0], counts[1], plan.player[1].sums);
   const Index few = std::min(bands[0], bands[1]);
   const Index many = std::max(bands[0], bands[1]);
   const Bands slots_per_diagonal{bands[0] <= bands[1] ? many / few : 1,
@@ -81,7 +88,9 @@ Geometry::Geometry(const plan::Plan& plan, const Shapes& shapes) {
     diagonals_per_launch = static_cast<int>(divide_up(few, divide_up(few, most)));
   }
   for (const int side : {0, 1}) {
-    const Index unit = side == 0 ? (plan.setting.on_gpu ? tile_rows : 16) : kernels::kLanes;
+    const Index unit = plan.uses_products ? 64
+                       : side == 0        ? (plan.setting.on_gpu ? tile_rows : 16)
+                                          : kernels::kLanes;
     player[side].bands = static_cast<int>(bands[side]);
     player[side].band_size = round_up(divide_up(counts[side], bands[side]), unit);
     player[side].slots = static_cast<int>(slots_per_diagonal[side]) * diagonals_per_launch;

@@ -62,7 +62,7 @@ void Launcher::add(const Task& stage) {
 
 void Launcher::add_sweep(Task task) {
   if (!plan_.sweeps()) return;
-  if (plan_.uses_products) {
+  if (plan_.uses_cublas()) {
     for (task.origin[0] = 0; task.origin[0] < counts_[0];
          task.origin[0] += geometry_.player[0].tile) {
       for (task.origin[1] = 0; task.origin[1] < counts_[1];

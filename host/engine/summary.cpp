@@ -32,7 +32,7 @@ std::string describe_sweep(const Experiment& experiment, const plan::Plan& plan)
       plan.player[1].pair_features);
   if (!plan.forms.empty()) {
     text += fmt::format(" Its dot products and squared distances go as {}.",
-                        plan.uses_products ? "cuBLAS matrix products" : "tiled matrix products");
+                        plan.uses_cublas() ? "cuBLAS matrix products" : "tiled matrix products");
   }
   return text;
 }

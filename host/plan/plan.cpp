@@ -7,7 +7,8 @@
 namespace saddlefield::plan {
 namespace {
 
-/// Beyond this many features in forms, a GPU lane's registers hold too few rows to pay.
+/// Beyond this many features in forms, a GPU lane's registers hold too few rows to pay, and a CPU's
+/// sums fall out of its first cache.
 constexpr int kWidestInRegisters = 24;
 
 bool wants_products(const PairFormula& pairs) {
@@ -89,8 +90,8 @@ Plan::Plan(const formula::Model& model, Setting given_setting, Recipe given_reci
   }
   const Id swept = recipe.is_spectral() ? Graph::kZero : separation.rest;
   PairFormula pairs = lower_coupling(algebra, swept, options);
-  uses_products = setting.on_gpu && wants_products(pairs);
-  if (uses_products) {
+  uses_products = wants_products(pairs);
+  if (uses_cublas()) {
     options.expands_distances = true;
     pairs = lower_coupling(algebra, swept, options);
   }

@@ -41,6 +41,7 @@ struct Plan {
   [[nodiscard]] bool expands() const {
     return recipe.is_spectral() && separation.rest != Graph::kZero;
   }
+  [[nodiscard]] bool uses_cublas() const { return uses_products && setting.on_gpu; }
   /// Separable features on the side that has fewer.
   [[nodiscard]] std::size_t rank() const;
   [[nodiscard]] std::size_t pair_bytes() const {
@@ -54,7 +55,7 @@ struct Plan {
   std::array<Player, 2> player;
   formula::Program slopes;
   std::vector<kernels::Form> forms;
-  /// Whether the GPU takes the forms through cuBLAS.
+  /// Whether the forms are so wide that the sweep is best made of large matrix products.
   bool uses_products = false;
 };
 

@@ -7,8 +7,25 @@
 #include "kernels/common/remember.hpp"
 #include "kernels/common/survey.hpp"
 #include "kernels/cpu/sweep.hpp"
+#include "kernels/cpu/wide_sweep.hpp"
 
 namespace saddlefield::kernels {
+
+template <class G>
+SF_INLINE void sweep(const Replica& replica, const Task& task, int team) {
+  if (!is_due(replica, task)) return;
+  const Tile tile(replica, task, team);
+  if (tile.is_empty()) return;
+  if constexpr (G::kUsesProducts) {
+    SF_WORKSPACE WideSweep<G> workspace;
+    workspace.run(replica, task, tile);
+  } else {
+    with_sides<G>(task, [&]<int kSides>(Constant<kSides>) {
+      SF_WORKSPACE Sweep<G, kSides> workspace;
+      workspace.run(replica, task, tile);
+    });
+  }
+}
 
 /// Does one team's part of a task.
 template <class G>

@@ -204,6 +204,17 @@ SF_INLINE T sum_of_lanes(const typename VectorOf<T, kBytes>::Type& vector) {
   }
 }
 
+/// Swaps vectors with lanes. Each round moves one bit from a lane's number to its vector's.
+template <class T, int N, int... kLane>
+SF_INLINE Pack<T, N> transposed(Pack<T, N> square, Indices<kLane...> /*lanes*/) {
+  SF_UNROLL for (int bit = 1; bit < N; bit *= 2) {
+    const Pack<T, N> before = square;
+    SF_EACH(N, square.part[i] = picked<Native<T>, (2 * kLane + 2 * i / N)...>(
+                   before.part[2 * i % N], before.part[2 * i % N + 1]))
+  }
+  return square;
+}
+
 /// Lane l is the sum of the lanes of `vectors[l * stride]`. A smaller kCount gives partial sums.
 template <class T, int kCount = kNativeLanes<T>, int... kLane>
 SF_INLINE Native<T> sums_of_lanes(const Native<T>* vectors, int stride, Indices<kLane...> lanes) {

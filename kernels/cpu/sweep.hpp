@@ -3,8 +3,9 @@
 // The pair sweep on the CPU, over blocks of rows (x) and columns (y). Plain sums, and all those of
 // a player with few, take the pair formula's outputs straight from registers. For the others, the
 // outputs go to a buffer that stays in cache, which is then multiplied by the opponent's features.
+// A few wide forms go to wide_sweep.hpp instead.
 
-#include "kernels/common/tiles.hpp"
+#include "kernels/cpu/blocks.hpp"
 
 namespace saddlefield::kernels {
 
@@ -62,8 +63,7 @@ class Sweep {
       kBlock * larger(1, smaller(4096, 160000 / Y::kFeatures) / (kBlock * kVectorBytes));
   /// Column sums move from T to double after this many rows.
   static constexpr int kRowsPerFlush = 512 / kRows * kRows;
-  /// One spare cache line between rows keeps them out of each other's cache sets.
-  static constexpr int kSpare = 64 / kVectorBytes;
+  static constexpr int kSpare = kCacheLine / kVectorBytes;
   static constexpr int kSumsInRow = X::kSums | 1;
 
   static constexpr Fusion<X, Y, G::kChannels> kOfRows{kSides};
@@ -98,7 +98,6 @@ class Sweep {
   }
 
  private:
-  static constexpr int round_up(int count, int unit) { return (count + unit - 1) / unit * unit; }
   static T* numbers(Vector* vectors) { return reinterpret_cast<T*>(vectors); }
 
   // Columns past the end have zero features and zero slopes, so they add exactly nothing. Rows past
@@ -108,7 +107,7 @@ class Sweep {
       T* packed = numbers(column_features_[k]);
       __builtin_memcpy(packed, y.features + k * y.stride + column, columns * sizeof(T));
       __builtin_memset(packed + columns, 0,
-                       (round_up(columns, kWays * kWidth) - columns) * sizeof(T));
+                       (in_whole(columns, kWays * kWidth) - columns) * sizeof(T));
     }
   }
 
@@ -118,21 +117,14 @@ class Sweep {
     }
   }
 
-  static void add_up(double* place, Vector sums) {
-    Pack<T, 1> narrow;
-    narrow.part[0] = sums;
-    const auto wide = convert<double>(narrow);
-    store(place, wide + wide.from(place));
-  }
-
   /// Requires bands of whole vectors.
   void flush_rows(const TileSide<X>& x, Index row, int rows) {
-    __builtin_memset(row_sums_ + rows, 0, (round_up(rows, 4) - rows) * sizeof row_sums_[0]);
+    __builtin_memset(row_sums_ + rows, 0, (in_whole(rows, 4) - rows) * sizeof row_sums_[0]);
     for (int r = 0; r < rows; r += kWidth) {
       for (int k = 0; k < X::kSums; ++k) {
         Vector* first = &row_sums_[0][0] + r * kSumsInRow + k;
-        add_up(x.sums + k * x.stride + row + r,
-               sums_of_lanes<T>(first, kSumsInRow, Count<kWidth>{}));
+        add_up<T>(x.sums + k * x.stride + row + r,
+                  sums_of_lanes<T>(first, kSumsInRow, Count<kWidth>{}));
         SF_EACH(kWidth, first[i * kSumsInRow] = Vector{})
       }
     }
@@ -140,8 +132,8 @@ class Sweep {
 
   void flush_columns(const TileSide<Y>& y, Index column, int columns) {
     for (int k = 0; k < Y::kSums; ++k) {
-      for (int j = 0; j < round_up(columns, kWays * kWidth); j += kWidth) {
-        if (j < columns) add_up(y.sums + k * y.stride + column + j, column_sums_[k][j / kWidth]);
+      for (int j = 0; j < in_whole(columns, kWays * kWidth); j += kWidth) {
+        if (j < columns) add_up<T>(y.sums + k * y.stride + column + j, column_sums_[k][j / kWidth]);
         column_sums_[k][j / kWidth] = Vector{};
       }
     }
@@ -171,8 +163,8 @@ class Sweep {
   };
 
   SF_INLINE void sweep_block(const Code& code, int rows, int start, int columns) {
-    const int vectors = round_up(columns, kWays * kWidth) / kWidth;
-    const int padded_rows = round_up(rows, 4);
+    const int vectors = in_whole(columns, kWays * kWidth) / kWidth;
+    const int padded_rows = in_whole(rows, 4);
     for_each_item<G::kForms>([&](int q) SF_LAMBDA {
       const Form& form = G::form(q);
       if (form.width > kWidestInline)
@@ -181,13 +173,14 @@ class Sweep {
     for (int j = 0; j < vectors; j += kWays)
       sweep_rows(code, rows, j, start + j, columns - j * kWidth);
     if constexpr ((kSides & kSideX) != 0) {
-      for_each_strip<X, Y>([&]<int kCount>(Constant<kCount>, const Tally& strip) SF_LAMBDA {
-        add_to_rows<kCount>(strip, padded_rows, start, vectors);
+      for_each_buffered<X, Y>([&]<int kCount>(Constant<kCount>, const Tally& part) SF_LAMBDA {
+        add_to_rows<kCount>(part, padded_rows, start, vectors);
       });
     }
     if constexpr ((kSides & kSideY) != 0) {
-      for_each_strip<Y, X>([&]<int kCount>(Constant<kCount>, const Tally& strip)
-                               SF_LAMBDA { add_to_columns<kCount>(strip, rows, start, vectors); });
+      for_each_buffered<Y, X>([&]<int kCount>(Constant<kCount>, const Tally& part) SF_LAMBDA {
+        add_to_columns<kCount>(part, rows, start, vectors);
+      });
     }
   }
 
@@ -237,7 +230,7 @@ class Sweep {
 
   SF_INLINE void compute_form(const Form& form, const Code& code, int rows, int start, int vectors,
                               Buffer& values) {
-    constexpr int kAcross = smaller(kWays, kVectorBytes == 64 ? 4 : 2);
+    constexpr int kAcross = smaller(kWays, kVectorsInStrip);
     using Strip = Pack<T, kAcross>;
     for (int j = 0; j < vectors; j += kAcross) {
       for (int row = 0; row < rows; row += 4) {
@@ -254,51 +247,26 @@ class Sweep {
     }
   }
 
-  /// Loops over a table. A short loop is unrolled, so that only the code for its entries is kept.
-  template <int kCount, class Body>
-  SF_INLINE static void for_each_item(Body body) {
-    if constexpr (kCount <= 4) {
-      for_each_constant<kCount>([&](auto item) SF_LAMBDA { body(decltype(item)::kIs); });
-    } else {
-      for (int item = 0; item < kCount; ++item) body(item);
-    }
-  }
-
-  /// Cuts the tallies of P that are not fused into strips of nearly equal width, narrow enough for
-  /// the registers.
+  /// Goes through the tallies of P that are not fused, in parts.
   template <class P, class Opponent, class Body>
-  SF_INLINE static void for_each_strip(Body body) {
-    constexpr int kWidest = 6;
+  SF_INLINE static void for_each_buffered(Body body) {
     for_each_item<P::kTallies>([&](int t) SF_LAMBDA {
-      const Tally& tally = P::tally(t);
-      if (is_fused<P, Opponent>(tally)) return;
-      const int strips = (tally.width + kWidest - 1) / kWidest;
-      const int narrow = tally.width / strips;
-      const int wider = tally.width % strips;
-      for_each_constant<kWidest>([&](auto less_one) SF_LAMBDA {
-        constexpr int kCount = decltype(less_one)::kIs + 1;
-        const int count = kCount == narrow ? strips - wider : kCount == narrow + 1 ? wider : 0;
-        for (int strip = 0; strip < count; ++strip) {
-          const int offset = strip * kCount + (kCount == narrow ? wider * (narrow + 1) : 0);
-          body(Constant<kCount>{}, Tally{tally.channel, tally.first_feature + offset, kCount,
-                                         tally.first_sum + offset});
-        }
-      });
+      if (!is_fused<P, Opponent>(P::tally(t))) for_each_part(P::tally(t), body);
     });
   }
 
-  /// Rows or vectors that a strip of `count` features takes at once.
+  /// Rows or vectors that a part of `count` features takes at once.
   static constexpr int depth_for(int count) { return count <= 3 || kVectorBytes == 64 ? 4 : 2; }
 
   template <int kCount>
-  SF_FUNCTION void add_to_rows(const Tally strip, int rows, int start, int vectors) {
+  SF_FUNCTION void add_to_rows(const Tally part, int rows, int start, int vectors) {
     constexpr int kDeep = depth_for(kCount);
-    const Buffer& slopes = slopes_[strip.channel];
-    const auto* features = &column_features_[strip.first_feature];
+    const Buffer& slopes = slopes_[part.channel];
+    const auto* features = &column_features_[part.first_feature];
     for (int row = 0; row < rows; row += kDeep) {
       Vector sums[kDeep][kCount];
       SF_UNROLL for (int i = 0; i < kDeep * kCount; ++i) {
-        sums[i / kCount][i % kCount] = row_sums_[row + i / kCount][strip.first_sum + i % kCount];
+        sums[i / kCount][i % kCount] = row_sums_[row + i / kCount][part.first_sum + i % kCount];
       }
       SF_PRAGMA(GCC unroll 2) for (int j = 0; j < vectors; ++j) {
         SF_UNROLL for (int k = 0; k < kCount; ++k) {
@@ -307,29 +275,29 @@ class Sweep {
         }
       }
       SF_UNROLL for (int i = 0; i < kDeep * kCount; ++i) {
-        row_sums_[row + i / kCount][strip.first_sum + i % kCount] = sums[i / kCount][i % kCount];
+        row_sums_[row + i / kCount][part.first_sum + i % kCount] = sums[i / kCount][i % kCount];
       }
     }
   }
 
   template <int kCount>
-  SF_FUNCTION void add_to_columns(const Tally strip, int rows, int start, int vectors) {
+  SF_FUNCTION void add_to_columns(const Tally part, int rows, int start, int vectors) {
     constexpr int kAcross = smaller(kWays, depth_for(kCount));
     using Strip = Pack<T, kAcross>;
-    const Buffer& slopes = slopes_[strip.channel];
+    const Buffer& slopes = slopes_[part.channel];
     for (int j = 0; j < vectors; j += kAcross) {
       Strip sums[kCount];
       SF_UNROLL for (int k = 0; k < kCount; ++k) {
-        sums[k] = Strip::from(numbers(&column_sums_[strip.first_sum + k][start + j]));
+        sums[k] = Strip::from(numbers(&column_sums_[part.first_sum + k][start + j]));
       }
       SF_PRAGMA(GCC unroll 2) for (int r = 0; r < rows; ++r) {
         const Strip slope = Strip::from(reinterpret_cast<const T*>(&slopes[r][j]));
         SF_UNROLL for (int k = 0; k < kCount; ++k) {
-          sums[k] = slope * Strip(row_features_[r][strip.first_feature + k]) + sums[k];
+          sums[k] = slope * Strip(row_features_[r][part.first_feature + k]) + sums[k];
         }
       }
       SF_UNROLL for (int k = 0; k < kCount; ++k) {
-        store(numbers(&column_sums_[strip.first_sum + k][start + j]), sums[k]);
+        store(numbers(&column_sums_[part.first_sum + k][start + j]), sums[k]);
       }
     }
   }
@@ -342,16 +310,5 @@ class Sweep {
   Vector row_sums_[kRows][kSumsInRow];
   T row_features_[kRows][X::kFeatures];
 };
-
-template <class G>
-SF_INLINE void sweep(const Replica& replica, const Task& task, int team) {
-  if (!is_due(replica, task)) return;
-  const Tile tile(replica, task, team);
-  if (tile.is_empty()) return;
-  with_sides<G>(task, [&]<int kSides>(Constant<kSides>) {
-    SF_WORKSPACE Sweep<G, kSides> workspace;
-    workspace.run(replica, task, tile);
-  });
-}
 
 }  // namespace saddlefield::kernels

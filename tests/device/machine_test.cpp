@@ -102,8 +102,7 @@ TEST(Machine, CudaNeverBecomesTheCpu) {
   EXPECT_FALSE(open_device(DeviceKind::kAuto, 0)->is_gpu());
 }
 
-TEST(Machine, NarrowerVectorsTakeTheSameSteps) {
-  Experiment game = games::experiment("exp(-sqnorm(x - y)) + dot(x, y)", games::space(2), 70, 45);
+void expect_same_steps_on_narrower_vectors(Experiment game) {
   game.compute.device = DeviceKind::kCpu;
   const auto positions = [&](const char* vectors) {
     const Variable width("SADDLEFIELD_SIMD", vectors);
@@ -116,6 +115,16 @@ TEST(Machine, NarrowerVectorsTakeTheSameSteps) {
     // Each step's noise is 0.014 in size, and is drawn in float.
     EXPECT_THAT(positions(vectors), testing::Pointwise(testing::DoubleNear(2e-7), widest));
   }
+}
+
+TEST(Machine, NarrowerVectorsTakeTheSameSteps) {
+  expect_same_steps_on_narrower_vectors(
+      games::experiment("exp(-sqnorm(x - y)) + dot(x, y)", games::space(2), 70, 45));
+}
+
+TEST(Machine, NarrowerVectorsTakeTheSameStepsWithWideForms) {
+  expect_same_steps_on_narrower_vectors(
+      games::experiment("tanh(dot(x, y))", games::sphere(25), 70, 45));
 }
 
 }  // namespace

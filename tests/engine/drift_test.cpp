@@ -172,6 +172,20 @@ TEST_P(EveryDevice, WideFormsGoAsMatrixProducts) {
   EXPECT_LT(drift_error(*engine), 1e-5);
 }
 
+// The sizes end within a vector, within a strip, and past a block.
+TEST_P(EveryDevice, WideFormsCoverEveryPairOnce) {
+  for (const auto& [n, m] : {std::pair{1, 33}, {67, 1}, {131, 97}, {370, 23}, {23, 370}}) {
+    for (const Precision precision : {Precision::kMixed, Precision::kDouble}) {
+      Experiment game = games::experiment("log(x[0] + y[1])*sqrt(sqnorm(x - y)) + log(dot(x, y))",
+                                          games::box(0.5, 2, 67), n, m);
+      game.compute.precision = precision;
+      const auto engine = after(game, 1);
+      EXPECT_LT(drift_error(*engine), promised_error(game)) << n << " x " << m;
+      EXPECT_EQ(engine->summary().precision, precision == Precision::kMixed ? "mixed" : "double");
+    }
+  }
+}
+
 TEST_P(EveryDevice, LongSumsOverDataAreSeparated) {
   constexpr std::size_t kRows = 300;
   Experiment game =

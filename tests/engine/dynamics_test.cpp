@@ -87,6 +87,7 @@ TEST_P(EveryDevice, InitialLawsHaveTheirMoments) {
 TEST_P(EveryDevice, BytesDoNotDependOnCallsThreadsOrSaving) {
   const std::size_t n = GetParam() == Processor::kEmulated ? 70 : 2500;
   for (Experiment game : {bump_game(n / 4, n, Method::kPairwise),
+                          games::experiment("tanh(dot(x, y))", games::sphere(25), n / 8, n / 5),
                           gaussian_game(n, n, Method::kSpectral), quadratic_game(4 * n, 1, 2, 1)}) {
     game.dynamics.dt->value = 0.02;
     game.compute.threads = 2;
