@@ -41,7 +41,7 @@ Cost::Cost(const Plan& plan, const SpectralSize& spectral) : particle{}, pair(0)
             2 * static_cast<double>(plan.slopes.outputs);
     fixed += 300e-9;
   }
-  pair *= kInstruction * (plan.pair_bytes() == 8 ? 3 : 1.3);
+  pair *= kInstruction * (plan.pair_bytes() == 8 ? 1.8 : 0.8);
   fixed += 2e-9 * (spectral.mixing + static_cast<double>(plan.separation.entries.size()));
 }
 
