@@ -30,7 +30,7 @@ Cost::Cost(const Plan& plan, const SpectralSize& spectral) : particle{}, pair(0)
       instructions += program->cost() * own_width * (is_interpreted(plan, *program) ? 1.5 : 1);
     }
     instructions += 4 * player.moments + 30 * player.sums + 200 * axes +
-                    terms * (axes == 1 ? 25 : 4 * (axes + 1));
+                    terms * (axes == 1 ? 13 : 4 * (axes + 1));
     particle[side] = kInstruction * instructions;
     pair += player.sums;
     fixed += 10e-9 * (player.moments + terms);
