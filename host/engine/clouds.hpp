@@ -6,13 +6,13 @@
 
 #include "cluster/world.hpp"
 #include "device/device.hpp"
+#include "kernels/common/number.hpp"
 
 namespace saddlefield::engine {
 
+using kernels::divide_up;
 using kernels::Index;
-
-constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
-constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
+using kernels::round_up;
 
 /// How one player's particles are laid out, and which of them a rank holds.
 struct CloudShape {

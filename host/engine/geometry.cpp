@@ -45,6 +45,21 @@ Bands gpu_bands(Index n, Index m, Index tile_rows) {
   return bands;
 }
 
+/// How many bands each player has, and what their sizes are multiples of.
+struct Cut {
+  Bands bands;
+  std::array<Index, 2> units;
+};
+
+Cut cut_for_sweep(const plan::Plan& plan, Index n, Index m) {
+  if (plan.setting.on_gpu) {
+    const Index tile_rows = Index{kernels::kLanes} * plan::rows_per_lane(plan);
+    return {gpu_bands(n, m, tile_rows), {tile_rows, kernels::kLanes}};
+  }
+  if (plan.uses_products) return {{wide_bands(n), wide_bands(m)}, {64, 64}};
+  return {cpu_bands(n, m, plan.player[1].sums), {16, kernels::kLanes}};
+}
+
 Index chunk_size(const plan::Plan& plan, int side, Index count) {
   // A CPU chunk lasts long enough to hide its call. A GPU needs many, but one warp adds them up.
   constexpr double kShortestChunk = 2e-6;
@@ -69,10 +84,7 @@ Geometry::Geometry(const plan::Plan& plan, const Shapes& shapes) {
   }
   if (!plan.sweeps() || plan.uses_cublas()) return;
 
-  const Index tile_rows = Index{kernels::kLanes} * plan::rows_per_lane(plan);
-  const Bands bands = plan.setting.on_gpu  ? gpu_bands(counts[0], counts[1], tile_rows)
-                      : plan.uses_products ? Bands{wide_bands(counts[0]), wide_bands(counts[1])}
-                                           : cpu_bands(counts[0], counts[1], plan.player[1].sums);
+  const auto [bands, units] = cut_for_sweep(plan, counts[0], counts[1]);
   const Index few = std::min(bands[0], bands[1]);
   const Index many = std::max(bands[0], bands[1]);
   const Bands slots_per_diagonal{bands[0] <= bands[1] ? many / few : 1,
@@ -88,11 +100,8 @@ Geometry::Geometry(const plan::Plan& plan, const Shapes& shapes) {
     diagonals_per_launch = static_cast<int>(divide_up(few, divide_up(few, most)));
   }
   for (const int side : {0, 1}) {
-    const Index unit = plan.uses_products ? 64
-                       : side == 0        ? (plan.setting.on_gpu ? tile_rows : 16)
-                                          : kernels::kLanes;
     player[side].bands = static_cast<int>(bands[side]);
-    player[side].band_size = round_up(divide_up(counts[side], bands[side]), unit);
+    player[side].band_size = round_up(divide_up(counts[side], bands[side]), units[side]);
     player[side].slots = static_cast<int>(slots_per_diagonal[side]) * diagonals_per_launch;
   }
 }

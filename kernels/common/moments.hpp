@@ -14,12 +14,12 @@ SF_FUNCTION void mix_factored(const Flock& own, const Flock& opponent, int row) 
   const int columns = own.axes[matrix.crossed ? 0 : 1].size;
   const int depth = opponent.axes[0].size;
   const int width = opponent.axes[1].size;
-  const int packs = (width + kLanes - 1) / kLanes;
+  const int packs = divide_up(width, kLanes);
   const double* moments = opponent.moments + opponent.mixing.rows;
   double* field = own.field + own.mixing.rows + (matrix.crossed ? row : row * columns);
   for (Index r = 0; r < matrix.rank; ++r) {
     const double* first = matrix.values[0] + (r * rows + row) * depth;
-    V half[(max_modes(2) + kLanes - 1) / kLanes];
+    V half[divide_up(max_modes(2), kLanes)];
     for (int pack = 0; pack < packs; ++pack) {
       V sum(0);
       for (int k = 0; k < depth; ++k)

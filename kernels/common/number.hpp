@@ -63,6 +63,17 @@ SF_INLINE constexpr T larger(T a, T b) {
   return a > b ? a : b;
 }
 
+/// How many `unit`s hold `count`.
+template <class T>
+SF_INLINE constexpr T divide_up(T count, decltype(count) unit) {
+  return (count + unit - 1) / unit;
+}
+
+template <class T>
+SF_INLINE constexpr T round_up(T count, decltype(count) unit) {
+  return divide_up(count, unit) * unit;
+}
+
 /// The length of an array that holds `count` items, which may be none.
 SF_INLINE constexpr int room_for(int count) { return count > 0 ? count : 1; }
 

@@ -13,8 +13,6 @@ constexpr int kCacheLine = 64;
 constexpr int kMostStrips = 6;
 constexpr int kVectorsInStrip = kVectorBytes == 64 ? 4 : 2;
 
-constexpr int in_whole(int count, int unit) { return (count + unit - 1) / unit * unit; }
-
 /// Loops over a table. A short loop is unrolled, so that only the code for its entries is kept.
 template <int kCount, class Body>
 SF_INLINE void for_each_item(Body body) {
@@ -29,7 +27,7 @@ SF_INLINE void for_each_item(Body body) {
 /// `body(Constant<width>, part)` for each.
 template <class Body>
 SF_INLINE void for_each_part(const Tally& tally, Body body) {
-  const int parts = (tally.width + kMostStrips - 1) / kMostStrips;
+  const int parts = divide_up(tally.width, kMostStrips);
   const int narrow = tally.width / parts;
   const int wider = tally.width % parts;
   for_each_constant<kMostStrips>([&](auto less_one) SF_LAMBDA {

@@ -107,7 +107,7 @@ class Sweep {
       T* packed = numbers(column_features_[k]);
       __builtin_memcpy(packed, y.features + k * y.stride + column, columns * sizeof(T));
       __builtin_memset(packed + columns, 0,
-                       (in_whole(columns, kWays * kWidth) - columns) * sizeof(T));
+                       (round_up(columns, kWays * kWidth) - columns) * sizeof(T));
     }
   }
 
@@ -119,7 +119,7 @@ class Sweep {
 
   /// Requires bands of whole vectors.
   void flush_rows(const TileSide<X>& x, Index row, int rows) {
-    __builtin_memset(row_sums_ + rows, 0, (in_whole(rows, 4) - rows) * sizeof row_sums_[0]);
+    __builtin_memset(row_sums_ + rows, 0, (round_up(rows, 4) - rows) * sizeof row_sums_[0]);
     for (int r = 0; r < rows; r += kWidth) {
       for (int k = 0; k < X::kSums; ++k) {
         Vector* first = &row_sums_[0][0] + r * kSumsInRow + k;
@@ -132,7 +132,7 @@ class Sweep {
 
   void flush_columns(const TileSide<Y>& y, Index column, int columns) {
     for (int k = 0; k < Y::kSums; ++k) {
-      for (int j = 0; j < in_whole(columns, kWays * kWidth); j += kWidth) {
+      for (int j = 0; j < round_up(columns, kWays * kWidth); j += kWidth) {
         if (j < columns) add_up<T>(y.sums + k * y.stride + column + j, column_sums_[k][j / kWidth]);
         column_sums_[k][j / kWidth] = Vector{};
       }
@@ -163,8 +163,8 @@ class Sweep {
   };
 
   SF_INLINE void sweep_block(const Code& code, int rows, int start, int columns) {
-    const int vectors = in_whole(columns, kWays * kWidth) / kWidth;
-    const int padded_rows = in_whole(rows, 4);
+    const int vectors = round_up(columns, kWays * kWidth) / kWidth;
+    const int padded_rows = round_up(rows, 4);
     for_each_item<G::kForms>([&](int q) SF_LAMBDA {
       const Form& form = G::form(q);
       if (form.width > kWidestInline)

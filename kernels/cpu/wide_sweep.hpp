@@ -62,9 +62,8 @@ class WideSweep {
     const TileSide<P> side(replica, task, tile);
     const Index begin = tile.begin[P::kSide];
     const Index end = tile.end[P::kSide];
-    const Index bands = (end - begin + kEdge - 1) / kEdge;
-    const Index size =
-        in_whole(static_cast<int>((end - begin + bands - 1) / bands), larger(kStrip, kLanes));
+    const Index bands = divide_up(end - begin, kEdge);
+    const Index size = round_up(divide_up(end - begin, bands), larger(kStrip, kLanes));
     for (Index first = begin; first < end; first += size) {
       body(Band{side.features + first, side.sums + first, side.stride,
                 static_cast<int>(smaller(size, end - first))});
